@@ -1,0 +1,18 @@
+"""Face detection, tracking and visitor counts with boosted cascades."""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "Detections": "surveil.detections",
+    "Detector": "surveil.detection.detector",
+    "SurveilError": "surveil.errors",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that `surveil --help` does not wait for numba."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'surveil' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -1,0 +1,1 @@
+"""A boosted cascade as data, and the kernels that run it."""

@@ -1,0 +1,1 @@
+"""From a picture to faces: pyramid, scan, merging and verification."""

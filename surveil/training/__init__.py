@@ -1,0 +1,1 @@
+"""Training cascades, and deriving McCascades from them."""
