@@ -1,0 +1,50 @@
+"""One picture from a source, converted only as far as someone asks."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from time import monotonic
+from typing import Any, NamedTuple
+
+import numpy as np
+
+Pixels = Callable[[bool], np.ndarray]
+"""Returns the upright picture as uint8: BGR when given True, otherwise grey. Any thread may call it."""
+
+
+class Packet(NamedTuple):
+    """A piece of the compressed stream, kept for clips. `stream` is a PyAV stream that describes the codec."""
+
+    data: bytes
+    time: float
+    keyframe: bool
+    stream: Any
+
+
+@dataclass(eq=False, slots=True)
+class Frame:
+    """index: counts from 0, including frames that are later dropped.
+    time: seconds from the source's first frame; always rising.
+    epoch: the UTC timestamp at which `time` was 0.
+    seconds: spent on reading and decoding.
+    packets: those read since the frame before, if the source was asked to keep them.
+    """
+
+    index: int
+    time: float
+    pixels: Pixels
+    epoch: float = 0.0
+    seconds: float = 0.0
+    packets: tuple[Packet, ...] = ()
+    arrived: float = field(default_factory=monotonic)
+    _grey: np.ndarray | None = None
+
+    @property
+    def grey(self) -> np.ndarray:
+        """(height, width) uint8, perhaps with padded rows. Do not write to it."""
+        if self._grey is None:
+            self._grey = self.pixels(False)
+        return self._grey
+
+    def colour(self) -> np.ndarray:
+        """(height, width, 3) BGR, converted anew on each call."""
+        return self.pixels(True)

@@ -1,0 +1,1 @@
+"""Where results go: the SQLite log, pictures and clips, reports, JSON Lines, MQTT and metrics."""

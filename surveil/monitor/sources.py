@@ -1,0 +1,152 @@
+"""What an address means: a camera, a stream, a video file or a folder of frames."""
+
+import logging
+import os
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from functools import partial
+from itertools import count
+from pathlib import Path
+from time import thread_time
+
+import cv2
+import numpy as np
+
+from surveil.credentials import expand_url, redact
+from surveil.errors import InputError
+from surveil.frames import Frame
+from surveil.images import SUFFIXES, find_images, read_image
+from surveil.monitor.settings import CaptureSettings
+
+log = logging.getLogger(__name__)
+
+SCHEMES = ("rtsp", "rtsps", "http", "https")
+VIDEO_SUFFIXES = frozenset(
+    f".{suffix}"
+    for suffix in "264 265 3gp asf avi dav flv h264 h265 hevc m2ts m4v mkv mov mp4 mpeg mpg mts ps ts webm wmv".split()  # noqa: SIM905
+)
+
+
+class Source(ABC):
+    """label: the address without its password.
+    live: frames do not wait to be read, and their end is an outage.
+    timed: the frames' own times can be trusted; otherwise they are timed as they arrive.
+    patient: it may be absent at the start, and is then waited for.
+    skipped: how many of its files could not be read.
+    """
+
+    live = False
+    timed = True
+    patient = False
+    skipped = 0
+
+    def __init__(self, label: str) -> None:
+        self.label = label
+
+    @abstractmethod
+    def frames(self) -> Iterator[Frame]:
+        """Open the source and read it to its end. Raises `InputError`. Each call starts afresh."""
+
+
+class Video(Source):
+    """A file, given as a path, or a stream, given as a URL."""
+
+    def __init__(self, label: str, location: Path | str, timeout: float, keep_packets: bool) -> None:
+        super().__init__(label)
+        self.live = self.patient = isinstance(location, str)
+        self._location, self._timeout, self._keep_packets = location, timeout, keep_packets
+
+    def frames(self) -> Iterator[Frame]:
+        from surveil.monitor.video import VideoReader  # a photo should not wait for FFmpeg to load
+
+        with VideoReader(self._location, self.label, self._timeout, self._keep_packets) as reader:
+            self.live, self.timed = reader.live, reader.timed
+            yield from reader.frames()
+
+
+class Pictures(Source):
+    """Still pictures as the frames of a video. One that cannot be read is reported and left out."""
+
+    def __init__(self, label: str, paths: list[Path], fps: float) -> None:
+        super().__init__(label)
+        self.paths, self.fps = paths, fps
+
+    def frames(self) -> Iterator[Frame]:
+        for index, path in enumerate(self.paths):
+            began = thread_time()
+            try:
+                grey = read_image(path)
+            except InputError as error:
+                if len(self.paths) == 1:
+                    raise
+                log.warning("%s", error)
+                self.skipped += 1
+                continue
+            yield Frame(index, index / self.fps, partial(_picture_pixels, path, grey), seconds=thread_time() - began)
+
+
+class Camera(Source):
+    """A local camera, through OpenCV, which knows each system's capture interface."""
+
+    live, timed = True, False
+
+    def __init__(self, label: str, device: int | str) -> None:
+        super().__init__(label)
+        self._device = device
+
+    def frames(self) -> Iterator[Frame]:
+        camera = cv2.VideoCapture(self._device)
+        try:
+            if not camera.isOpened():
+                raise InputError(f"{self.label}: the camera cannot be opened; it is absent, in use or not permitted")
+            for index in count():
+                began = thread_time()
+                received, image = camera.read()
+                if not received:
+                    raise InputError(f"{self.label}: the camera sends no picture")
+                yield Frame(index, 0.0, partial(_camera_pixels, image), seconds=thread_time() - began)
+        finally:
+            camera.release()
+
+
+def _picture_pixels(path: Path, grey: np.ndarray, colour: bool) -> np.ndarray:
+    if not colour:
+        return grey
+    try:
+        return read_image(path, colour=True)
+    except InputError:  # it has been moved since
+        return cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR)
+
+
+def _camera_pixels(image: np.ndarray, colour: bool) -> np.ndarray:
+    return image.copy() if colour else cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+
+
+def open_source(address: str, settings: CaptureSettings, keep_packets: bool = False) -> Source:
+    """The source at an address. Whatever can be checked without reading a frame is checked here."""
+    path = Path(address)
+    if address.isdecimal() and len(address) <= 3 and not path.is_dir():
+        return Camera(f"camera {address}", int(address))
+    if re.match(r"\w+://|\$\{", address):
+        url = expand_url(address)
+        scheme, _, rest = url.partition("://")
+        if scheme.lower() not in SCHEMES:
+            raise InputError(f"{redact(address)}: a stream's address starts with one of {', '.join(SCHEMES)}")
+        return Video(redact(address), f"{scheme.lower()}://{rest}", settings.timeout, keep_packets)
+    try:
+        size = path.stat().st_size
+    except OSError as error:
+        raise InputError(f"{redact(address)}: {error.strerror}") from None  # it may be a mistyped URL
+    label = os.fsencode(address).decode(errors="backslashreplace")
+    if path.is_char_device():
+        return Camera(label, address)
+    if path.is_dir():
+        if not (paths := find_images(path)):
+            raise InputError(f"{label}: the folder holds no pictures")
+        return Pictures(label, paths, settings.folder_fps)
+    if path.is_file() and not size:
+        raise InputError(f"{label}: the file is empty")
+    if path.suffix.lower() in SUFFIXES:
+        return Pictures(label, [path], settings.folder_fps)
+    return Video(label, path, settings.timeout, keep_packets)

@@ -1,0 +1,194 @@
+"""Decoding a video file or a stream with PyAV."""
+
+import io
+import logging
+import threading
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from time import monotonic, thread_time
+from typing import Any, Self
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from surveil.errors import InputError
+from surveil.frames import Frame, Packet
+from surveil.images import check_size
+
+log = logging.getLogger(__name__)
+
+_TURNS = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
+_TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}  # FFmpeg would play a text file as ANSI art
+_UNTIMED_FORMATS = {"mpjpeg", "mjpeg", "jpeg_pipe"}
+_STREAM_OPTIONS = {"rtsp_transport": "tcp", "analyzeduration": "500000", "fpsprobesize": "0", "tls_verify": "1"}
+_KEYFRAME_PATIENCE = 30.0  # seconds for which a stream may send data but no picture
+_MAX_READ_ERRORS = 100  # in a row, before the rest of a file is given up
+
+
+class _Converters(threading.local):
+    """Setting up a conversion costs more than running it, and two threads cannot share one."""
+
+    def __init__(self) -> None:
+        self.grey, self.colour = VideoReformatter(), VideoReformatter()
+
+
+def _pixels(converters: _Converters, picture: av.VideoFrame, turn: int | None, colour: bool) -> np.ndarray:
+    converter, layout = (converters.colour, "bgr24") if colour else (converters.grey, "gray")
+    image = converter.reformat(picture, format=layout, dst_color_range="JPEG", threads=1).to_ndarray()
+    return image if turn is None else cv2.rotate(image, turn)
+
+
+class Timeline:
+    """Turns timestamps, which may be absent, repeat or start again, into rising seconds from the first."""
+
+    def __init__(self, step: float) -> None:
+        self.step = step
+        self._origin: float | None = None
+        self._last: float | None = None
+
+    def place(self, stamp: float | None) -> float:
+        expected = 0.0 if self._last is None else self._last + self.step
+        if stamp is not None and (self._origin is None or stamp - self._origin < expected - self.step - 1):
+            self._origin = stamp - expected
+        time = expected if stamp is None or self._origin is None else stamp - self._origin
+        self._last = time if self._last is None else max(time, self._last + 1e-4)
+        return self._last
+
+
+class VideoReader:
+    """The frames of one file or one connection. Use it from one thread, and close it there.
+
+    Errors are `InputError`s that begin with `name`; FFmpeg's own would hold the URL's password.
+    """
+
+    def __init__(self, location: Path | str, name: str, timeout: float = 5, keep_packets: bool = False) -> None:
+        self.name = name
+        self._remote = isinstance(location, str)
+        try:
+            if isinstance(location, str):
+                self._container = av.open(location, options=_STREAM_OPTIONS, timeout=timeout, metadata_errors="ignore")
+            else:  # without the prefix, 12:30.mp4 would name a protocol
+                self._container = av.open(f"file:{location}", metadata_errors="ignore")
+        except av.FFmpegError as error:
+            unreadable = not self._remote and not isinstance(error, PermissionError | FileNotFoundError)
+            raise InputError(f"{name}: {'not a video, or damaged' if unreadable else _cause(error)}") from None
+        try:
+            self._stream = self._choose_stream()
+        except InputError:
+            self.close()
+            raise
+        rate = self._stream.guessed_rate or self._stream.average_rate
+        self.step = 1 / float(rate) if rate and 0.01 < rate <= 240 else 1 / 25
+        self.duration = self._container.duration / av.time_base if self._container.duration else None
+        self.timed = self._container.format.name not in _UNTIMED_FORMATS
+        self._template = self._copy_stream() if keep_packets else None
+        self._converters = _Converters()
+        self._bad_packets = self._packets_read = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._container.close()
+
+    @property
+    def live(self) -> bool:
+        """False for a file, also one that is served over HTTP."""
+        return self._remote and (self.duration is None or self._container.format.name == "rtsp")
+
+    def frames(self) -> Iterator[Frame]:
+        """Every frame that can be decoded, in order. What a file has lost is logged at its end."""
+        timeline, unit = Timeline(self.step), float(self._stream.time_base or 0)
+        by_dts = self._container.format.name == "avi"  # AVI stores no presentation times
+        index, damaged, time, packet_time = 0, 0, 0.0, 0.0
+        kept: list[Packet] = []
+        began, last_picture = thread_time(), monotonic()
+        for packet in self._packets():
+            if packet is not None and self._template is not None:
+                packet_time = packet_time + self.step if packet.pts is None else packet.pts * unit
+                kept.append(Packet(bytes(packet), packet_time, packet.is_keyframe, self._template))
+            for picture in self._decode(packet):
+                check_size(picture.width, picture.height, self.name)
+                stamp = picture.dts if by_dts else picture.pts
+                time = timeline.place(None if stamp is None else stamp * unit)
+                pixels = partial(_pixels, self._converters, picture, _TURNS.get(round(picture.rotation) % 360))
+                damaged += picture.is_corrupt
+                yield Frame(index, time, pixels, seconds=thread_time() - began, packets=tuple(kept))
+                index, kept, began, last_picture = index + 1, [], thread_time(), monotonic()
+            if self._remote and monotonic() - last_picture > _KEYFRAME_PATIENCE:
+                raise InputError(f"{self.name}: the stream sends no picture that can be decoded")
+        if not index:
+            raise InputError(f"{self.name}: no frame could be decoded")
+        if not self.live:
+            self._report_losses(index, damaged, time)
+
+    def _choose_stream(self) -> av.VideoStream:
+        streams = [s for s in self._container.streams.video if not s.disposition & s.disposition.attached_pic]
+        if not streams or self._container.format.name in _TEXT_FORMATS:
+            raise InputError(f"{self.name}: holds no video")
+        if streams[0].codec_context is None:
+            raise InputError(f"{self.name}: its video codec is not supported")
+        check_size(streams[0].width, streams[0].height, self.name)
+        return streams[0]
+
+    def _copy_stream(self) -> Any:
+        """A description of the codec that outlives this connection, for the clips to start from."""
+        try:
+            return av.open(io.BytesIO(), "w", format="matroska").add_stream_from_template(self._stream, opaque=True)
+        except (av.FFmpegError, ValueError):
+            log.warning("%s: its video codec cannot be stored in clips", self.name)
+            return None
+
+    def _packets(self) -> Iterator[av.Packet | None]:
+        """The video's packets, then None, which drains the decoder."""
+        errors = 0
+        while errors < _MAX_READ_ERRORS:
+            try:
+                for packet in self._container.demux(self._stream):
+                    if packet.size:
+                        errors = 0
+                        self._packets_read += 1
+                        yield packet
+                break
+            except (av.FFmpegError, IndexError) as error:  # IndexError: damage that looks like a new stream
+                if self._remote:
+                    raise InputError(f"{self.name}: {_cause(error)}") from None
+                self._bad_packets += not errors
+                errors += 1
+        yield None
+
+    def _decode(self, packet: av.Packet | None) -> list[av.VideoFrame]:
+        try:
+            return self._stream.codec_context.decode(packet)
+        except av.FFmpegError:
+            self._bad_packets += 1
+            return []
+
+    def _report_losses(self, decoded: int, damaged: int, last_time: float) -> None:
+        stream, losses = self._stream, []
+        promised = float(stream.duration * stream.time_base) if stream.duration and stream.time_base else None
+        if promised is None and len(self._container.streams) == 1:
+            promised = self.duration
+        if self._container.format.name == "avi":  # its duration is guessed from the size; its header counts steps
+            promised = float(stream.frames * (stream.time_base or 0))
+        complete = 0 < stream.frames <= self._packets_read
+        if promised and not complete and promised - last_time > max(0.5, 3 * self.step):
+            losses.append(f"it is cut off at {last_time:.1f} s of {promised:.1f} s")
+        if self._bad_packets:
+            losses.append(f"{self._bad_packets} damaged packet(s) were skipped")
+        if damaged:
+            losses.append(f"{damaged} frame(s) are partly damaged")
+        if losses:
+            log.warning("%s: %s; %d frames were decoded", self.name, ", and ".join(losses), decoded)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, av.error.ExitError | TimeoutError):
+        return "no answer in time"
+    return getattr(error, "strerror", None) or "the stream is damaged"
