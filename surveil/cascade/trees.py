@@ -1,0 +1,158 @@
+"""The default weak classifiers: small trees that partition the gradient planes of one subwindow."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from surveil.cascade import gradients
+from surveil.cascade.ellipsoid import Rotation
+from surveil.cascade.family import Family, check_array, fill_planes, implements, respond, sieve
+from surveil.cascade.gradients import CELLS, PITCH, PLANES, ROW
+from surveil.cascade.windows import open_window
+from surveil.jit import inline
+from surveil.lanes import Lanes, aligned, bits, convert, count_bits, load, lowest_bit, splat, store, where
+from surveil.lanes import view as reinterpret
+
+DEPTH = 4
+LEAVES = 2**DEPTH
+NODES = LEAVES - 1
+UNIT = 1 / 64  # what a leaf of 1 is worth
+NEVER = 255  # no cell exceeds this split, so the node always goes left: it pads a shallower tree
+BLOCK = 64  # windows that the sieve runs at once
+
+
+class TreeTables(NamedTuple):
+    nodes: np.ndarray  # (n, 16) uint32, from index 1: the cell's offset times 256, plus the split
+    leaves: np.ndarray  # (n, 16) int8
+    shallow: np.ndarray  # (n, 10) uint32: the top three nodes' offsets and splits, and four leaves; bytes stand 4 times
+
+
+@dataclass(frozen=True, eq=False)
+class Trees(Family):
+    """Node i leads to node 2i + 2 when its cell exceeds its split, and otherwise to node 2i + 1.
+
+    cells: (n, 15, 3) uint8 column, row and plane. splits: (n, 15) uint8. leaves: (n, 16) int8, in units of 1/64.
+    """
+
+    name = "trees"
+    geometry = gradients.GEOMETRY
+
+    cells: np.ndarray
+    splits: np.ndarray
+    leaves: np.ndarray
+
+    def check(self) -> None:
+        check_array("cells", self.cells, np.uint8, (len(self), NODES, 3))
+        check_array("splits", self.splits, np.uint8, (len(self), NODES))
+        check_array("leaves", self.leaves, np.int8, (len(self), LEAVES))
+        if (self.cells >= (CELLS, CELLS, PLANES)).any():
+            raise ValueError("a tree reads a cell outside its window")
+
+    def sievable(self) -> bool:
+        return len(self) < 256 and bool((self.splits[:, 3:] == NEVER).all())  # the sieve's sums are int16
+
+    def moved(self, rotation: Rotation) -> Self:
+        cells = self.cells.copy()
+        cells[..., :2] = move_cells(cells[..., :2], rotation)
+        side = self.geometry.window
+        subwindows = (rotation.move_subwindows(self.subwindows / side) * side).round().astype(self.subwindows.dtype)
+        return replace(self, subwindows=subwindows, cells=cells)
+
+    def tables(self) -> TreeTables:
+        offsets = self.cells @ np.array([1, ROW, PITCH], np.uint32)
+        top = np.concatenate([self.splits[:, :3], self.leaves[:, :: LEAVES // 4].view(np.uint8)], axis=1)
+        return TreeTables(
+            np.pad(offsets * 256 + self.splits, ((0, 0), (1, 0))),
+            self.leaves.copy(),
+            np.ascontiguousarray(np.concatenate([offsets[:, :3], top * np.uint32(0x01010101)], axis=1)),
+        )
+
+    @classmethod
+    def new_planes(cls) -> np.ndarray:
+        return aligned(gradients.SIZE, np.uint8)
+
+
+def move_cells(cells: np.ndarray, rotation: Rotation) -> np.ndarray:
+    """The column and row in which each cell's centre lands."""
+    return (rotation.move((cells + 0.5) / CELLS) * CELLS).clip(0, CELLS - 1).astype(np.uint8)
+
+
+@implements(fill_planes, TreeTables)
+def _fill_planes(weak: TreeTables, pixels: np.ndarray, columns: int, rows: int, planes: np.ndarray) -> None:
+    gradients.fill(pixels, columns, rows, planes)
+
+
+@implements(respond, TreeTables)
+def _respond(weak: TreeTables, start: int, stop: int, planes: np.ndarray, origins: np.ndarray, out: np.ndarray) -> None:
+    nodes, leaves = weak.nodes[start:stop], weak.leaves[start:stop]
+    for i in range(len(origins)):
+        window = planes[origins[i] :]
+        total = 0
+        for tree in range(len(nodes)):
+            at = np.uint64(1)
+            for _ in range(DEPTH):
+                node = nodes[tree, at]
+                at = at + at + np.uint64(window[np.uint32(node >> 8)] > np.uint8(node))
+            total += leaves[tree, at - np.uint64(LEAVES)]
+        out[i] = total * UNIT
+
+
+@inline
+def _bytes(word: np.uint32, dtype: type) -> Lanes:
+    return reinterpret(splat(word, 16), dtype)
+
+
+@inline
+def _respond_block(shallow: np.ndarray, start: int, stop: int, planes: np.ndarray, origin: int) -> Lanes:
+    """The sum of trees of depth 2 on 64 neighbouring windows."""
+    total = splat(np.int16(0), BLOCK)
+    for index in range(np.uint64(start), np.uint64(stop)):
+        tree = shallow[index]
+        root = load(planes, origin + tree[0], BLOCK) > _bytes(tree[3], np.uint8)
+        left = load(planes, origin + tree[1], BLOCK) > _bytes(tree[4], np.uint8)
+        right = load(planes, origin + tree[2], BLOCK) > _bytes(tree[5], np.uint8)
+        low = where(left, _bytes(tree[7], np.int8), _bytes(tree[6], np.int8))
+        high = where(right, _bytes(tree[9], np.int8), _bytes(tree[8], np.int8))
+        total = total + convert(where(root, high, low), np.int16)
+    return total
+
+
+@implements(sieve, TreeTables)
+def _sieve(plan: Any, view: int, planes: np.ndarray, origin: int, columns: int, windows: Any) -> None:
+    """The first levels as compare-and-select over blocks; `advance` would leave the same windows and sums."""
+    sums, passing = windows.block_sums, windows.block_alive
+    runs, cascades = plan.runs, plan.cascades[view]
+    for column in range(0, columns, BLOCK):
+        survivors = -1 if columns - column >= BLOCK else (1 << (columns - column)) - 1
+        alive = (1 << cascades) - 1
+        for cascade in range(cascades):
+            store(sums, cascade * BLOCK, splat(np.int16(0), BLOCK))
+            passing[cascade] = survivors
+        for level in range(plan.sieved):
+            windows.entered[level] += count_bits(survivors)
+            for run in range(plan.level_runs[view, level], plan.level_runs[view, level + 1]):
+                users = runs[run, 2] & alive
+                if users:
+                    total = _respond_block(plan.weak.shallow, runs[run, 0], runs[run, 1], planes, origin + column)
+                    while users:
+                        at = lowest_bit(users) * BLOCK
+                        store(sums, at, load(sums, at, BLOCK) + total)
+                        users &= users - 1
+            survivors = alive = 0
+            for cascade in range(cascades):
+                least = min(max(np.ceil(plan.thresholds[view, level, cascade] / UNIT), -32768), 32767)
+                passing[cascade] &= bits(load(sums, cascade * BLOCK, BLOCK) >= np.int16(least))
+                survivors |= passing[cascade]
+                alive |= (passing[cascade] != 0) << cascade
+            if not survivors:
+                break
+        while survivors:
+            lane = lowest_bit(survivors)
+            survivors &= survivors - 1
+            alive = 0
+            for cascade in range(cascades):
+                alive |= (passing[cascade] >> lane & 1) << cascade
+            row = open_window(windows, view, origin + column + lane, alive)
+            for cascade in range(cascades):
+                windows.sums[row, cascade] = sums[cascade, lane] * UNIT

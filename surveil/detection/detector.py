@@ -1,0 +1,127 @@
+"""The detector that users call."""
+
+import os
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from surveil.cascade.model import UNCOVERED, Cascade, Model
+from surveil.cascade.storage import load_model
+from surveil.detection.merging import merge, suppress
+from surveil.detection.pyramid import Octaves, build_octaves
+from surveil.detection.scan import CASCADE, LOGIT, Scanner
+from surveil.detection.settings import DetectorSettings
+from surveil.detections import Detections
+from surveil.errors import InputError, SettingsError
+from surveil.images import check_size
+
+
+@dataclass(frozen=True)
+class ScanReport:
+    """survivors: how many windows entered each level. seconds: the time of each stage."""
+
+    faces: Detections
+    survivors: tuple[int, ...]
+    seconds: dict[str, float]
+
+
+class Detector:
+    """Finds faces in pictures. One detector may be shared among threads.
+
+    Takes a model's name, its path or a `Model`, and the other fields of `DetectorSettings`.
+    """
+
+    def __init__(self, model: str | Path | Model = "default", **settings: Any) -> None:
+        name = "(in memory)" if isinstance(model, Model) else str(model)
+        self.settings = DetectorSettings.parse({"model": name, **settings})
+        self.model = _chosen_cascades(model if isinstance(model, Model) else load_model(model), self.settings)
+        self._scanner = Scanner(self.model)
+        cascades = [self._scanner.cascades.get(i, self.model.main) for i in range(max(self._scanner.cascades) + 1)]
+        self._yaws = np.array([round(cascade.rotation.yaw) for cascade in cascades])
+        self._occlusions = np.array([cascade.occlusion for cascade in cascades])
+        self._threads = self.settings.threads or os.cpu_count() or 1
+        self._pool = ThreadPoolExecutor(max(self._threads - 1, 1), "surveil-scan")
+        self._local = threading.local()
+
+    def warm_up(self) -> None:
+        """Compile or load the kernels now, and not at the first picture."""
+        self.detect(np.zeros((64, 64), np.uint8))
+
+    def detect(self, image: np.ndarray) -> Detections:
+        """The faces in a uint8 picture: (height, width) grey, or (height, width, 3) BGR."""
+        return self.scan(image).faces
+
+    def scan(self, image: np.ndarray, regions: np.ndarray | None = None) -> ScanReport:
+        """`detect`, with its workings.
+
+        regions: (n, 6) x, y, width, height, narrowest, widest. Only faces centred in one of these rectangles, with
+        a width in its range, are looked for. Where regions overlap, the work is done twice.
+        """
+        started = perf_counter()
+        image = _checked(image)
+        if not image.size:
+            return ScanReport(Detections.empty(), (0,) * self.model.main.depth, {})
+        octaves = self._local.octaves = build_octaves(image, getattr(self._local, "octaves", None))
+        if regions is not None:
+            regions = _checked_regions(regions)
+        tiles = self._scanner.tiles((image.shape[1], image.shape[0]), self.settings.min_face, regions)
+        hits, entered = self._scan_tiles(octaves, tiles)
+        scanned = perf_counter()
+        boxes, logits, leaders = merge(self._scanner.boxes(hits), hits[:, LOGIT])
+        kept = suppress(boxes)
+        scores = 1 / (1 + np.exp(-logits[kept].clip(-60, 60) / 2))
+        cascades = hits[leaders[kept], CASCADE].astype(int)
+        faces = Detections(boxes[kept], scores, self._yaws[cascades], self._occlusions[cascades])
+        seconds = {"scan": scanned - started, "merge": perf_counter() - scanned}
+        return ScanReport(faces[scores >= self.settings.min_score], tuple(entered[:-1].tolist()), seconds)
+
+    def _scan_tiles(self, octaves: Octaves, tiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if self._threads == 1 or len(tiles) < 2:
+            return self._scanner.scan(octaves, tiles)
+        work = np.cumsum(tiles[:, 3] * tiles[:, 4])
+        *others, own = np.split(
+            tiles, np.searchsorted(work, work[-1] * np.arange(1, self._threads) / self._threads) + 1
+        )
+        pending = [self._pool.submit(self._scanner.scan, octaves, share) for share in others]
+        last = self._scanner.scan(octaves, own)
+        hits, entered = zip(*(job.result() for job in pending), last, strict=True)
+        return np.concatenate(hits), np.sum(entered, axis=0)
+
+
+def _chosen_cascades(model: Model, settings: DetectorSettings) -> Model:
+    yaws = sorted({round(cascade.rotation.yaw) for cascade in model.cascades})
+    if missing := set(settings.angles or ()) - set(yaws):
+        raise SettingsError(f"angles: the model has cascades for {yaws}, not {min(missing)}; `surveil adapt` adds one")
+
+    def wanted(cascade: Cascade) -> bool:
+        if cascade.occlusion != UNCOVERED and settings.mode not in ("occlusion", "full"):
+            return False
+        if cascade.rotation and settings.mode not in ("multiview", "full"):
+            return False
+        return settings.angles is None or round(cascade.rotation.yaw) in (0, *settings.angles)
+
+    return replace(model, cascades=(model.main, *filter(wanted, model.cascades[1:])))
+
+
+def _checked(image: np.ndarray) -> np.ndarray:
+    if not isinstance(image, np.ndarray):
+        hint = " (cv2.imread gives None for a file that it cannot read)" if image is None else ""
+        raise InputError(f"the picture must be a numpy array, not {type(image).__name__}{hint}")
+    if image.dtype != np.uint8:
+        raise InputError(f"the picture must be uint8, not {image.dtype}")
+    if image.ndim not in (2, 3) or image.shape[2:] not in ((), (1,), (3,), (4,)):
+        raise InputError(f"the picture must be (height, width) grey or (height, width, 3) BGR, not {image.shape}")
+    check_size(image.shape[1], image.shape[0])
+    return image[..., 0] if image.shape[2:] == (1,) else image
+
+
+def _checked_regions(regions: np.ndarray) -> np.ndarray:
+    regions = np.array(regions, np.float64, order="C")
+    if regions.size and (regions.shape[1:] != (6,) or not (np.abs(regions[:, :4]) < 1e9).all()):
+        raise InputError("regions must be rows of x, y, width, height, narrowest and widest, the first four finite")
+    return regions.reshape(-1, 6)

@@ -1,0 +1,54 @@
+"""Synthetic masks, scarves and sunglasses, drawn on a face's tile by its five points."""
+
+import cv2
+import numpy as np
+
+_FINE = 4  # bits of sub-pixel position
+_CIRCLE = np.exp(np.linspace(0, 2j * np.pi, 16, endpoint=False))
+
+
+def cover(tile: np.ndarray, points: np.ndarray, occlusion: str, rng: np.random.Generator) -> np.ndarray:
+    """The tile with its "lower" or "upper" face covered. Any other is returned as it is."""
+    if occlusion not in ("lower", "upper") or np.isnan(points).any():
+        return tile
+    marks = points @ (1, 1j) - (0.5 + 0.5j)
+    outlines = _mask(marks, rng) if occlusion == "lower" else _sunglasses(marks, rng)
+    alpha = np.zeros_like(tile)
+    for outline in outlines:
+        corners = np.round(np.c_[outline.real, outline.imag] * 2**_FINE).astype(np.int32)
+        cv2.fillPoly(alpha, [corners], (255,), cv2.LINE_AA, _FINE)
+    if occlusion == "lower":
+        shade, opacity = rng.choice([rng.uniform(150, 250), rng.uniform(10, 220)]), 1.0
+    else:
+        shade, opacity = rng.uniform(0, 45) if rng.random() < 0.8 else rng.uniform(30, 170), rng.uniform(0.75, 1)
+    folds = rng.normal(0, rng.uniform(2, 22), rng.integers((4, 3), (28, 14))).astype(np.float32)
+    light = cv2.GaussianBlur(tile, (0, 0), 4).astype(np.float32)
+    cloth = (shade + cv2.resize(folds, tile.shape, interpolation=cv2.INTER_CUBIC)) * np.sqrt(light / (light.mean() + 1))
+    weight = cv2.GaussianBlur(alpha, (3, 3), 0.5) * np.float32(opacity / 255)
+    return (tile + weight * (cloth.clip(0, 255) - tile)).astype(np.uint8)
+
+
+def _mask(marks: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
+    """Points are complex numbers; shapes are in lengths of the line from the eyes to the mouth."""
+    eyes, down = marks[:2].mean(), marks[3:].mean() - marks[:2].mean()
+    across = down * -1j
+    nose = ((marks[2] - eyes) / across).real
+    is_scarf = rng.random() < 0.3
+    half, chin = (
+        (rng.uniform(1.1, 1.6), rng.uniform(2.2, 3)) if is_scarf else (rng.uniform(0.9, 1.1), rng.uniform(1.5, 1.8))
+    )
+    top = rng.uniform(0.12, 0.45) if rng.random() < 0.8 else rng.uniform(0.45, 0.7)
+    left, right, side = -half - 1.3 * nose, half - 1.3 * nose, top + rng.uniform(0.05, 0.3)
+    jaw = 1.1 if is_scarf else 0.65
+    xs = np.array([left, nose * 0.6, right, right * 0.95, right * jaw, nose * 0.3, left * jaw, left * 0.95])
+    ys = np.array([side, top, side, 1, chin - 0.2, chin, chin - 0.2, 1])
+    return [eyes + (xs + rng.normal(0, 0.04, 8)) * across + (ys + rng.normal(0, 0.04, 8)) * down]
+
+
+def _sunglasses(marks: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
+    across, down = marks[1] - marks[0], marks[3:].mean() - marks[:2].mean()
+    width, height, squareness = rng.uniform(0.36, 0.5), rng.uniform(0.22, 0.4), rng.uniform(0.55, 1)
+    xs, ys = (np.sign(part) * np.abs(part) ** squareness for part in (_CIRCLE.real, _CIRCLE.imag))
+    lens = xs * width * across + (ys * height + rng.uniform(0, 0.12)) * down
+    bar = np.array([-0.5, 1.5, 1.5, -0.5]) * across + (np.array([0, 0, 1, 1]) * rng.uniform(0.02, 0.1) - 0.12) * down
+    return [marks[0] - 0.04 * across + lens, marks[1] + 0.04 * across + lens, marks[0] + bar]
