@@ -7,6 +7,7 @@ _HOMES = {
     "Detections": "surveil.detections",
     "Detector": "surveil.detection.detector",
     "SurveilError": "surveil.errors",
+    "watch": "surveil.session",
 }
 __all__ = list(_HOMES)
 

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 import yaml
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from surveil.detection.settings import DetectorSettings
 from surveil.errors import SettingsError
 from surveil.log.settings import LogSettings, MetricsSettings, MqttSettings
-from surveil.monitor.settings import CaptureSettings, Layout, SourceSettings, TrackerSettings
+from surveil.monitor.settings import CaptureSettings, Layout, SourceSettings, TrackerSettings, require_distinct
 
 MAX_BYTES = 1_000_000
 
@@ -27,6 +27,11 @@ class Config(Layout):
     log: LogSettings = Field(default_factory=LogSettings)
     mqtt: MqttSettings = Field(default_factory=MqttSettings)
     metrics: MetricsSettings = Field(default_factory=MetricsSettings)
+
+    @model_validator(mode="after")
+    def _distinct_sources(self) -> Self:
+        require_distinct((source.name for source in self.sources if source.name), "sources")
+        return self
 
     def override(self, section: str, values: Mapping[str, Any]) -> Self:
         """A copy with some settings of one section replaced, and checked."""
@@ -74,7 +79,7 @@ def load_config(path: Path | str | None = None) -> Config:
         values = yaml.load(data, _Loader)
     except yaml.MarkedYAMLError as error:
         # PyYAML quotes from the file, and what it quotes may be a password.
-        problem = re.sub(r""" ?(['"]).{5,}\1""", "", error.problem or "not YAML")
+        problem = re.sub(r""" ?(['"]).{3,}\1""", "", error.problem or "not YAML")
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise SettingsError(f"{path}{line}: {problem}") from None
     except yaml.YAMLError:

@@ -44,4 +44,4 @@ def _files(paths: tuple[str, ...]) -> Iterator[str]:
     """Each folder's pictures and videos in its place. An empty folder stays, to be reported."""
     for path in paths:
         found = find_files(Path(path), SUFFIXES | VIDEO_SUFFIXES) if path and Path(path).is_dir() else []
-        yield from map(str, found or [path])
+        yield from map(str, found) if found else [path]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Annotated, Any, Self
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
 from surveil.settings import Settings
 
@@ -17,9 +17,15 @@ def require_distinct(names: Iterable[str], what: str) -> None:
         seen.add(name)
 
 
+def _require_share(value: float) -> float:
+    if not 0 <= value <= 1:
+        raise ValueError("points are shares of the picture's width and height, from 0 to 1, not pixels")
+    return value
+
+
 Name = Annotated[str, Field(min_length=1, max_length=200, coerce_numbers_to_str=True)]
-Share = Annotated[float, Field(ge=0, le=1)]
-Point = tuple[Share, Share]
+Coordinate = Annotated[float, AfterValidator(_require_share)]
+Point = tuple[Coordinate, Coordinate]
 """x and y as shares of the picture's width and height, so that a change of resolution moves nothing."""
 Polygon = Annotated[tuple[Point, ...], Field(min_length=3, max_length=200)]
 
@@ -76,7 +82,7 @@ class CaptureSettings(Settings):
 
 
 class TrackerSettings(Settings):
-    weak_score: Share = 0.1
+    weak_score: float = Field(default=0.1, ge=0, le=1)
     confirm_seconds: float = Field(default=0.1, ge=0, le=10)
     relink_seconds: float = Field(default=3, ge=0, le=60)
     static_seconds: float | None = Field(default=3, gt=0, le=3600)

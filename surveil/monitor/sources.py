@@ -4,7 +4,7 @@ import logging
 import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Generator
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -33,19 +33,17 @@ class Source(ABC):
     live: frames do not wait to be read, and their end is an outage.
     timed: the frames' own times can be trusted; otherwise they are timed as they arrive.
     patient: it may be absent at the start, and is then waited for.
-    skipped: how many of its files could not be read.
     """
 
     live = False
     timed = True
     patient = False
-    skipped = 0
 
     def __init__(self, label: str) -> None:
         self.label = label
 
     @abstractmethod
-    def frames(self) -> Iterator[Frame]:
+    def frames(self) -> Generator[Frame, None, None]:
         """Open the source and read it to its end. Raises `InputError`. Each call starts afresh."""
 
 
@@ -57,7 +55,7 @@ class Video(Source):
         self.live = self.patient = isinstance(location, str)
         self._location, self._timeout, self._keep_packets = location, timeout, keep_packets
 
-    def frames(self) -> Iterator[Frame]:
+    def frames(self) -> Generator[Frame, None, None]:
         from surveil.monitor.video import VideoReader  # a photo should not wait for FFmpeg to load
 
         with VideoReader(self._location, self.label, self._timeout, self._keep_packets) as reader:
@@ -72,7 +70,8 @@ class Pictures(Source):
         super().__init__(label)
         self.paths, self.fps = paths, fps
 
-    def frames(self) -> Iterator[Frame]:
+    def frames(self) -> Generator[Frame, None, None]:
+        skipped = 0
         for index, path in enumerate(self.paths):
             began = thread_time()
             try:
@@ -81,9 +80,11 @@ class Pictures(Source):
                 if len(self.paths) == 1:
                     raise
                 log.warning("%s", error)
-                self.skipped += 1
+                skipped += 1
                 continue
             yield Frame(index, index / self.fps, partial(_picture_pixels, path, grey), seconds=thread_time() - began)
+        if skipped:
+            raise InputError(f"{self.label}: {skipped} of {len(self.paths)} pictures could not be read")
 
 
 class Camera(Source):
@@ -95,7 +96,7 @@ class Camera(Source):
         super().__init__(label)
         self._device = device
 
-    def frames(self) -> Iterator[Frame]:
+    def frames(self) -> Generator[Frame, None, None]:
         camera = cv2.VideoCapture(self._device)
         try:
             if not camera.isOpened():
@@ -108,6 +109,17 @@ class Camera(Source):
                 yield Frame(index, 0.0, partial(_camera_pixels, image), seconds=thread_time() - began)
         finally:
             camera.release()
+
+
+class Broken(Source):
+    """Stands for a source that could not be opened, so that it fails on its own while others run."""
+
+    def __init__(self, label: str, error: InputError) -> None:
+        super().__init__(label)
+        self._error = error
+
+    def frames(self) -> Generator[Frame, None, None]:
+        raise self._error
 
 
 def _picture_pixels(path: Path, grey: np.ndarray, colour: bool) -> np.ndarray:

@@ -1,0 +1,91 @@
+"""`surveil report`: the log as a table, JSON, CSV or HTML."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date, datetime, time, timedelta
+from pathlib import Path
+from typing import IO, Any, get_args
+
+import click
+
+from surveil.cli.options import config_option, db_option
+from surveil.config import Config
+from surveil.errors import SettingsError
+from surveil.log import formats
+from surveil.log.report import Interval, Report
+from surveil.log.schema import create_private
+
+
+def _moment(_context: click.Context, option: click.Parameter, text: str | None) -> float | None:
+    """A time as a timestamp. A bare day means its start, or for --to its end."""
+    if text is None:
+        return None
+    days = {"today": date.today(), "yesterday": date.today() - timedelta(days=1)}
+    try:
+        moment = datetime.combine(days[text], time()) if text in days else datetime.fromisoformat(text)
+        if not 1970 < moment.year < 9999:
+            raise ValueError
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not like 2026-03-14, '2026-03-14 09:30', today or yesterday") from None
+    whole_day = option.name == "stop" and len(text) <= len("2026-03-14")
+    return (moment + timedelta(days=whole_day)).timestamp()
+
+
+def _format_option(name: str, meaning: str) -> Any:
+    help_text = f"{meaning}, to standard output or to FILE."
+    return click.option(f"--{name}", is_flag=False, flag_value="-", metavar="[FILE]", help=help_text)
+
+
+@click.command()
+@db_option
+@click.option("--from", "start", callback=_moment, metavar="TIME", help="Local: 2026-03-14, '2026-03-14 09:30', today.")
+@click.option("--to", "stop", callback=_moment, metavar="TIME", help="The same; a bare day is included.")
+@click.option("--source", "sources", multiple=True, metavar="NAME", help="Only this source; may be repeated.")
+@click.option("--by", type=click.Choice(get_args(Interval)), help="[default: hour for up to 3 days, otherwise day]")
+@click.option("--visits", is_flag=True, help="List the visits in place of the counts.")
+@_format_option("json", "Everything as one object")
+@_format_option("csv", "The visits, or with --by the counts")
+@_format_option("html", "One page with charts and faces")
+@config_option
+def report(
+    db: Path | None,
+    start: float | None,
+    stop: float | None,
+    sources: tuple[str, ...],
+    by: Interval | None,
+    visits: bool,
+    config: Config,
+    **targets: str | None,
+) -> None:
+    """Read the log: visits, counts by hour or day, and uptime. It may be read while a run is writing it."""
+    chosen = {kind: target for kind, target in targets.items() if target is not None}
+    if list(chosen.values()).count("-") > 1:
+        raise SettingsError("only one of --json, --csv and --html can go to standard output")
+    if not (db := db or config.log.db):
+        raise SettingsError("the settings name no log; give --db")
+    with Report(db, start, stop, sources) as found:
+        interval: Interval = by or ("hour" if found.stop - found.start <= 3 * 86400 else "day")
+        for kind, target in chosen.items():
+            with _output(target) as file:
+                if kind == "csv":
+                    formats.write_csv(found, None if visits else by, file)
+                else:
+                    (formats.write_json if kind == "json" else formats.write_html)(found, interval, file)
+        if visits and not chosen:
+            formats.write_visits(found, sys.stdout)
+        elif not chosen:
+            formats.write_text(found, interval, sys.stdout)
+
+
+@contextmanager
+def _output(target: str) -> Iterator[IO[str]]:
+    if target == "-":
+        yield sys.stdout
+        return
+    if Path(target).is_file():
+        with Path(target).open("rb") as old:
+            if old.read(15) == b"SQLite format 3":
+                raise SettingsError(f"{target} is a database, and the report would overwrite it; name a log with --db")
+    with open(target, "w", encoding="utf-8", opener=create_private) as file:
+        yield file

@@ -1,0 +1,95 @@
+"""`surveil run`: the pipeline, with or without the window."""
+
+import logging
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import click
+
+from surveil.cli.options import Command, db_option, detector_options
+from surveil.config import Config
+from surveil.errors import SettingsError
+from surveil.gui.display import has_display
+
+log = logging.getLogger(__name__)
+
+
+def output_options(command: Command) -> Command:
+    """Add --headless and --jsonl."""
+    jsonl = click.option("--jsonl", metavar="FILE", help="Also write a JSON line for each frame; - is standard output.")
+    return click.option("--headless", is_flag=True, help="Open no window.")(jsonl(command))
+
+
+@click.command()
+@click.argument("sources", nargs=-1, metavar="[SOURCE]...")
+@output_options
+@db_option
+@click.option("--no-log", is_flag=True, help="Keep no log.")
+@click.option("--counts-only", is_flag=True, help="Store no picture of anyone.")
+@detector_options
+def run(
+    sources: tuple[str, ...],
+    headless: bool,
+    jsonl: str | None,
+    db: Path | None,
+    no_log: bool,
+    counts_only: bool,
+    config: Config,
+) -> int:
+    """Watch cameras, streams, videos or folders of frames: detect, track, count and log.
+
+    A SOURCE is a camera index, a device, an RTSP or HTTP URL, a video, a folder, or the name of a source in the
+    settings. With none, those in the settings are watched. Ctrl-C ends the run cleanly.
+    """
+    if db and no_log:
+        raise SettingsError("--db and --no-log exclude each other")
+    if db or no_log:
+        config = config.override("log", {"db": db})
+    if counts_only:
+        config = config.override("log", {"counts_only": True, "clips": False})
+    return run_session(config, sources, headless, jsonl)
+
+
+def run_session(config: Config, sources: Sequence[str], headless: bool, jsonl: str | None) -> int:
+    """Run to the end, or until told to stop, and return the exit status."""
+    from surveil.log.jsonl import JsonLines  # --help should not wait for these
+    from surveil.log.summary import Summary
+    from surveil.session import Session
+
+    if jsonl and Path(jsonl).exists():
+        kept = [config.log.db, *(Path(source.address) for source in config.choose_sources(sources))]
+        if any(path and path.exists() and path.samefile(jsonl) for path in kept):
+            raise SettingsError(f"--jsonl would overwrite {jsonl}")
+    windowed = not headless and has_display()
+    with closing(Session(config, sources, paced=windowed)) as session, _stopping_on_signals(session.stop):
+        if jsonl:
+            session.sinks.append(JsonLines(jsonl))
+        session.sinks.append(Summary())
+        if windowed:
+            from surveil.gui.window import show
+
+            show(session)
+        else:
+            if not headless:
+                log.info("No window can be opened here, so this runs headless.")
+            for _ in session.results():
+                pass
+    return 1 if session.failures else 0
+
+
+@contextmanager
+def _stopping_on_signals(stop: Callable[[], None]) -> Iterator[None]:
+    """The first signal stops cleanly; a second of its kind ends the process at once."""
+
+    def handle(number: int, _frame: object) -> None:
+        signal.signal(number, signal.SIG_DFL)
+        stop()
+
+    before = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,0 +1,174 @@
+"""The thread that reads one source. A recording waits and loses nothing; a live source drops what is stale."""
+
+import logging
+import threading
+from collections import deque
+from collections.abc import Callable
+from contextlib import closing
+from datetime import datetime
+from time import monotonic, thread_time
+from time import time as now
+from typing import NamedTuple
+
+from surveil.errors import InputError
+from surveil.frames import Frame, Packet
+from surveil.monitor.settings import CaptureSettings
+from surveil.monitor.sources import Source
+from surveil.results import SourceState
+
+log = logging.getLogger(__name__)
+
+READ_AHEAD = 4  # frames that may wait
+MAX_AHEAD, MAX_BEHIND = 0.2, 2.0  # seconds by which a stream's timestamps may stray from this machine's clock
+MAX_PACKETS = 3000  # kept for clips while frames are being dropped
+
+
+class Notice(NamedTuple):
+    state: SourceState
+    message: str = ""
+
+
+class Delivery(NamedTuple):
+    """A frame, how many were dropped just before it, and the packets of them all."""
+
+    frame: Frame
+    dropped: int
+    packets: tuple[Packet, ...]
+
+
+class LiveClock:
+    """Times a live source on one rising scale, across reconnections, whatever its own timestamps do."""
+
+    def __init__(self) -> None:
+        self._began: float | None = None
+        self._offset: float | None = None
+        self._last, self._epoch = -1.0, 0.0
+
+    def restart(self) -> None:
+        self._offset = None
+
+    def place(self, stamp: float | None, arrived: float, utc: float) -> tuple[float, float]:
+        """The `time` and `epoch` of a frame that arrived at a monotonic time and a UTC time."""
+        self._began = arrived if self._began is None else self._began
+        time = elapsed = arrived - self._began
+        if stamp is not None:
+            if self._offset is None or stamp + self._offset < elapsed - MAX_BEHIND:
+                self._offset = elapsed - stamp
+            self._offset = min(self._offset, elapsed + MAX_AHEAD - stamp)
+            time = stamp + self._offset
+        if abs(utc - elapsed - self._epoch) > 1:  # the machine's clock was set, or it slept
+            self._epoch = utc - elapsed
+        self._last = max(time, self._last + 1e-4)
+        return self._last, self._epoch
+
+
+class Capture:
+    """Delivers frames and notices in order. The last is a notice that says "ended" or "failed".
+
+    `start` is when a recording began; `paced` plays it at its own speed. `wake` is called after each delivery.
+    """
+
+    def __init__(
+        self, source: Source, name: str, settings: CaptureSettings, start: datetime | None = None, paced: bool = False
+    ) -> None:
+        self.source, self._name, self._settings, self._start, self._paced = source, name, settings, start, paced
+        self._inbox: deque[Delivery | Notice] = deque()
+        self._room = threading.Condition(threading.Lock())
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._run, name=f"capture {name}", daemon=True)
+        self._clock = LiveClock()
+        self._index = 0
+        self._outage: str | None = None
+
+    def start(self, wake: Callable[[], None]) -> None:
+        self._wake = wake
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        with self._room:
+            self._room.notify()
+
+    def join(self, timeout: float) -> None:
+        """A read from a silent stream cannot be interrupted safely; its thread is left to time out."""
+        if self._thread.is_alive():
+            self._thread.join(timeout)
+
+    def take(self, max_age: float) -> Delivery | Notice | None:
+        """The next item, if any. Live frames older than `max_age` seconds are dropped while a newer one waits."""
+        if not self._inbox:
+            return None
+        with self._room:
+            if self.source.live:
+                while self._drop_oldest(monotonic() - max_age):
+                    pass
+            self._room.notify()
+            return self._inbox.popleft()
+
+    def _drop_oldest(self, before: float) -> bool:
+        if len(self._inbox) < 2:
+            return False
+        old, new = self._inbox[0], self._inbox[1]
+        if isinstance(old, Notice) or isinstance(new, Notice) or old.frame.arrived > before:
+            return False
+        self._inbox.popleft()
+        self._inbox[0] = Delivery(new.frame, old.dropped + new.dropped + 1, (old.packets + new.packets)[-MAX_PACKETS:])
+        return True
+
+    def _put(self, item: Delivery | Notice) -> None:
+        with self._room:
+            while len(self._inbox) >= READ_AHEAD and not self._stopping.is_set():
+                if not (self.source.live and self._drop_oldest(monotonic())):
+                    self._room.wait()
+            self._inbox.append(item)
+        self._wake()
+
+    def _run(self) -> None:
+        wait = 0.0
+        while not self._stopping.is_set():
+            before = self._index
+            try:
+                self._read()
+                if not self.source.live or self._stopping.is_set():
+                    break
+                cause = f"{self.source.label}: the stream ended"
+            except InputError as error:
+                cause = str(error)
+            except Exception as error:  # whatever it is, it must not end the other sources; its text may hold the URL
+                cause = f"{self.source.label}: reading failed with {type(error).__name__}"
+            if not (self.source.live and (self.source.patient or self._index)):
+                self._put(Notice("failed", cause))
+                return
+            if cause != self._outage:
+                log.warning("%s; trying again until it is back", cause)
+            self._outage = cause
+            self._put(Notice("reconnecting", cause))
+            wait = min(0.25 if self._index > before + 1 else max(0.25, 2 * wait), self._settings.max_retry_wait)
+            self._stopping.wait(wait)
+        self._put(Notice("ended"))
+
+    def _read(self) -> None:
+        self._clock.restart()
+        epoch = self._start.timestamp() if self._start else now()
+        began: float | None = None
+        with closing(self.source.frames()) as frames:
+            for frame in frames:
+                if self._outage:
+                    log.info("%s: frames are arriving", self._name)
+                    self._outage = None
+                if self.source.live:
+                    stamp = frame.time if self.source.timed else None
+                    frame.time, frame.epoch = self._clock.place(stamp, frame.arrived, now())
+                    frame.index, self._index = self._index, self._index + 1
+                else:
+                    frame.epoch = epoch
+                    if self._paced:
+                        began = monotonic() - frame.time if began is None else began
+                        self._stopping.wait(began + frame.time - monotonic())
+                        frame.arrived = monotonic()
+                if self._stopping.is_set():
+                    return
+                converting = thread_time()
+                frame.grey  # noqa: B018  (converted here, off the pipeline's thread)
+                frame.seconds += thread_time() - converting
+                self._put(Delivery(frame, 0, frame.packets))

@@ -1,0 +1,245 @@
+"""From faces to visits. Every limit is in seconds or face widths, never in frames or pixels."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from math import hypot, log
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from surveil.detections import Detections
+from surveil.frames import Frame
+from surveil.monitor.motion import JITTER, Motion, locate
+from surveil.monitor.settings import TrackerSettings
+from surveil.monitor.stillness import Anchor
+from surveil.results import Box, Portrait, Sighting, Track, TrackState
+
+GATE = 14.0  # squared deviations within which a face can belong to a track
+NO_MATCH = 30.0  # the cost of leaving a track without a face
+FOLLOW_SECONDS = 0.5  # unseen for longer, a visit is hidden and a tentative track is dropped
+STATIC_MEMORY = 60.0  # seconds for which a static face that is covered is remembered
+CLOSE = 0.6  # widths within which a weak face continues a track, and any face a hidden or static one
+RELINK_REACH = 2.5  # widths from its expected place within which a hidden visit can come back
+SAME_FACE = 0.55  # widths within which two boxes are on one head
+WALKING = 0.7  # widths a second
+MIN_DETECTIONS = 3
+MIN_MOVES = 2  # frames in a row that must show movement
+BACKLOG = 300  # sightings kept from before confirmation
+
+
+class Step(NamedTuple):
+    """What one frame changed. `owners` has the track of each face given; see `Result` for the rest."""
+
+    owners: list[Track | None]
+    tracks: list[Track]
+    ended: list[Track]
+    arrived: list[Track]
+    sightings: list[tuple[int, Sighting]]
+
+
+class _Trail:
+    """A track's changing state."""
+
+    def __init__(self, first: Sighting, tick: int, anchor: Anchor | None) -> None:
+        self.person: int | None = None
+        self.motion = Motion(first.time, first.box)
+        self.first = self.last = first
+        self.first_tick = self.last_tick = tick
+        self.anchor = anchor  # None once it has moved
+        self.moves = 0
+        self.static = False
+        self.evidence = 0.0
+        self.unreported: deque[Sighting] = deque([first], BACKLOG)
+        self.cascades = {first.cascade: 1}
+        self.portrait: Portrait | None = None
+        self.quality = 0.0
+
+    @property
+    def detections(self) -> int:
+        return sum(self.cascades.values())
+
+    def add(self, sighting: Sighting, tick: int) -> None:
+        self.motion.update(sighting.time, sighting.box)
+        self.last, self.last_tick = sighting, tick
+        self.unreported.append(sighting)
+        # A new dictionary each time, because snapshots share it.
+        self.cascades = {**self.cascades, sighting.cascade: self.cascades.get(sighting.cascade, 0) + 1}
+
+    def walked_out(self, height: int, width: int) -> bool:
+        """Was it about to pass the picture's edge? Whoever appears there next is a new visit."""
+        x, y, _ = self.motion.predict(self.last.time + FOLLOW_SECONDS)
+        moving = hypot(self.motion.vx, self.motion.vy) > WALKING * self.motion.size
+        return moving and not self.static and not (0 <= x <= width and 0 <= y <= height)
+
+    def consider_portrait(self, frame: Frame) -> None:
+        """The best face is large, sure, frontal, uncovered and whole."""
+        x, y, w, h = self.last.box
+        height, width = frame.grey.shape
+        whole = x >= 0 and y >= 0 and x + w <= width and y + h <= height
+        quality = self.last.score**2 * min(w, 160) * (1 if self.last.cascade == "main" else 0.5) * (1 if whole else 0.3)
+        if self.portrait is None or quality > 1.05 * self.quality:
+            self.portrait, self.quality = Portrait(frame.pixels, self.last.box), quality
+
+    def snapshot(self, state: TrackState) -> Track:
+        last, velocity = self.last, (self.motion.vx, self.motion.vy)
+        frames = self.last_tick - self.first_tick + 1
+        return Track(
+            self.person, state, last.box, velocity, last.score, self.first.time, last.time,
+            self.detections, frames, self.cascades, {}, self.portrait,
+        )  # fmt: skip
+
+
+class Tracker:
+    """Follows the faces of one source. `next_person` gives each new visit its number."""
+
+    def __init__(self, settings: TrackerSettings, min_score: float, next_person: Callable[[], int]) -> None:
+        self.settings, self.min_score, self._next_person = settings, min_score, next_person
+        self._trails: list[_Trail] = []
+        self._tick = 0
+        self._time: float | None = None
+        self._interval = 0.0  # between recent frames
+
+    def update(self, frame: Frame, faces: Detections) -> Step:
+        """Take the next frame's faces, best first, including the weak ones."""
+        time = frame.time
+        elapsed = 0.0 if self._time is None else time - self._time
+        self._time, self._tick = time, self._tick + 1
+        self._interval = min(elapsed, 1.0) if self._tick <= 2 else 0.8 * self._interval + 0.2 * min(elapsed, 1.0)
+        if not self._trails and not len(faces):
+            return Step([], [], [], [], [])
+        ended = self._expire(time, *frame.grey.shape)
+        rows = zip(faces.boxes.tolist(), faces.scores.tolist(), faces.cascades, strict=True)
+        seen = [Sighting(frame.index, time, tuple(box), score, cascade) for box, score, cascade in rows]
+        owners = self._associate(frame, seen)
+        arrived = []
+        for trail in [trail for trail in self._trails if trail.person is None]:
+            if not self._weigh(trail, frame, elapsed):
+                continue
+            if earlier := self._find_hidden(trail):
+                for sighting in trail.unreported:
+                    earlier.add(sighting, self._tick)
+                earlier.motion = trail.motion
+                self._trails.remove(trail)
+                owners[owners.index(trail)] = earlier
+            else:
+                trail.person = self._next_person()
+                arrived.append(trail)
+        sightings: list[tuple[int, Sighting]] = []
+        for trail in self._trails:
+            if trail.person is not None and trail.unreported:
+                sightings += ((trail.person, sighting) for sighting in trail.unreported)
+                trail.unreported.clear()
+                trail.consider_portrait(frame)
+        tracks = {trail: trail.snapshot(self._state(trail, time)) for trail in self._trails}
+        of_faces = [None if owner is None else tracks[owner] for owner in owners]
+        return Step(of_faces, list(tracks.values()), ended, [tracks[trail] for trail in arrived], sightings)
+
+    def finish(self) -> list[Track]:
+        """End every visit: the source has stopped, or shows something else."""
+        ended = [trail.snapshot("hidden") for trail in self._trails if trail.person is not None]
+        self._trails = []
+        return ended
+
+    @property
+    def _follow(self) -> float:
+        """At a low frame rate, one missed frame must not lose a face."""
+        return max(FOLLOW_SECONDS, 2.5 * self._interval)
+
+    def _state(self, trail: _Trail, time: float) -> TrackState:
+        if trail.person is None:
+            return "static" if trail.static else "tentative"
+        return "present" if time - trail.last.time <= self._follow else "hidden"
+
+    def _expire(self, time: float, height: int, width: int) -> list[Track]:
+        kept, ended = [], []
+        for trail in self._trails:
+            unseen = time - trail.last.time
+            patience = STATIC_MEMORY if trail.static else 0 if trail.person is None else self.settings.relink_seconds
+            if unseen <= self._follow or (unseen <= patience and not trail.walked_out(height, width)):
+                kept.append(trail)
+            elif trail.person is not None:
+                ended.append(trail.snapshot("hidden"))
+        self._trails = kept
+        return ended
+
+    def _associate(self, frame: Frame, seen: list[Sighting]) -> list[_Trail | None]:
+        """Give each face to a track, or start one with it. Visits choose first."""
+        owners: list[_Trail | None] = [None] * len(seen)
+        established = [trail for trail in self._trails if trail.person is not None or trail.static]
+        tentative = [trail for trail in self._trails if trail.person is None and not trail.static]
+        for trails in established, tentative:
+            free = [i for i, owner in enumerate(owners) if owner is None and not _doubles(seen[i].box, owners)]
+            if trails and free:
+                faces = [seen[i] for i in free]
+                places = [locate(face.box) for face in faces]
+                for row, column in _assign([self._costs(trail, faces, places) for trail in trails]):
+                    trails[row].add(faces[column], self._tick)
+                    owners[free[column]] = trails[row]
+        for i, face in enumerate(seen):
+            if owners[i] is None and face.score >= self.min_score and not _doubles(face.box, owners):
+                anchor = None if self.settings.static_seconds is None else Anchor(frame.grey, face.box)
+                owners[i] = trail = _Trail(face, self._tick, anchor)
+                self._trails.append(trail)
+        return owners
+
+    def _costs(self, trail: _Trail, faces: list[Sighting], places: list[tuple[float, float, float]]) -> list[float]:
+        """Twice the negative log-likelihood that each face is this track's, or `NO_MATCH`."""
+        time = faces[0].time
+        distances, variance = trail.motion.compare(time, places)
+        wary = trail.static or time - trail.last.time > self._follow
+        vagueness = 0.0 if trail.static else 2 * log(variance / JITTER)
+        costs = []
+        for face, (widths, deviations) in zip(faces, distances, strict=True):
+            weak = face.score < self.min_score
+            fits = deviations < GATE and (widths < CLOSE or not (weak or wary))
+            costs.append(min(deviations + vagueness + 6 * (1 - face.score), NO_MATCH - 1) if fits else NO_MATCH)
+        return costs
+
+    def _weigh(self, trail: _Trail, frame: Frame, elapsed: float) -> bool:
+        """Update an unconfirmed track's evidence; True when it is a person."""
+        seconds, found = min(elapsed, 0.1), trail.last_tick == self._tick
+        if not found or trail.last.score < self.min_score:
+            trail.evidence = max(0.0, trail.evidence - 0.1 * seconds)
+        else:
+            certainty = (trail.last.score - self.min_score + 1e-6) / (1 - self.min_score + 1e-6)
+            trail.evidence = min(trail.evidence + seconds * (0.05 + certainty**2), 2 * self.settings.confirm_seconds)
+        if not found:
+            return False
+        if trail.anchor is not None and trail.first_tick != self._tick:
+            trail.moves = trail.moves + 1 if trail.anchor.has_moved(frame.grey, trail.last.box) else 0
+            if trail.moves >= MIN_MOVES:
+                trail.anchor, trail.static = None, False
+            elif self.settings.static_seconds and frame.time - trail.first.time >= self.settings.static_seconds:
+                trail.static = True
+        sure = trail.evidence >= self.settings.confirm_seconds and trail.detections >= MIN_DETECTIONS
+        return sure and trail.anchor is None
+
+    def _find_hidden(self, new: _Trail) -> _Trail | None:
+        """The visit that vanished shortly before this track began, and should be about where it began."""
+        best, best_cost = None, NO_MATCH
+        for trail in self._trails:
+            if trail.person is not None and trail.last.time < new.first.time:
+                [(widths, deviations)], variance = trail.motion.compare(new.first.time, [locate(new.first.box)])
+                cost = deviations + 2 * log(variance / JITTER)
+                if widths < RELINK_REACH and deviations < GATE and cost < best_cost:
+                    best, best_cost = trail, cost
+        return best
+
+
+def _assign(costs: list[list[float]]) -> list[tuple[int, int]]:
+    """The pairs of row and column with the least total cost."""
+    rows, columns = linear_sum_assignment(np.array(costs))
+    pairs = zip(rows.tolist(), columns.tolist(), strict=True)
+    return [(row, column) for row, column in pairs if costs[row][column] < NO_MATCH]
+
+
+def _doubles(box: Box, owners: Sequence[_Trail | None]) -> bool:
+    """Is this a second box on a head that already has a track in this frame?"""
+    x, y, size = locate(box)
+    for owner in owners:
+        if owner is not None:
+            other_x, other_y, other_size = locate(owner.last.box)
+            if (x - other_x) ** 2 + (y - other_y) ** 2 < (SAME_FACE * max(size, other_size)) ** 2:
+                return True
+    return False
