@@ -27,6 +27,7 @@ detector:
 capture:
   timeout: 5          # Seconds of silence after which a stream counts as lost
   max_retry_wait: 3   # Longest pause between attempts to reconnect, in seconds
+  verify_tls: true    # Check the certificate of an rtsps or https source; SSL_CERT_FILE can name your own
   folder_fps: 25      # Frames a second of a folder of pictures
 
 tracker:

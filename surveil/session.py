@@ -1,5 +1,6 @@
 """The whole application without an interface: settings in, results out, and the log written on the way."""
 
+import atexit
 import os
 from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack, closing
@@ -150,7 +151,12 @@ def watch(
     if db or "db" not in settings.log.model_fields_set:
         settings = settings.override("log", {"db": db})
     session = Session(settings.override("detector", detector), [str(source) for source in sources])
-    with closing(session.results()) as results:
+    results = session.results()
+    atexit.register(results.close)  # a loop that is left unfinished still closes its visits
+    try:
         yield from (result for result in results if result.frame)
+    finally:
+        atexit.unregister(results.close)
+        results.close()
     if session.failures:
         raise InputError("; ".join(session.failures))

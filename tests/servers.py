@@ -76,6 +76,7 @@ class RtspCamera(Server):
             logLevel: error
             rtspAddress: 127.0.0.1:{self.port}
             rtspTransports: [tcp]
+            readTimeout: 60s  # so that the publisher outlasts a frozen server
             rtmp: false
             hls: false
             webrtc: false

@@ -67,6 +67,8 @@ def run_session(config: Config, sources: Sequence[str], headless: bool, jsonl: s
         if jsonl:
             session.sinks.append(JsonLines(jsonl))
         session.sinks.append(Summary())
+        if config.log.db:
+            log.info("Logging to %s, %s face pictures.", config.log.db, "without" if config.log.counts_only else "with")
         if windowed:
             from surveil.gui.window import show
 

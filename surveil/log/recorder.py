@@ -8,8 +8,6 @@ from pathlib import Path
 from time import monotonic
 from time import time as now
 
-import av
-
 from surveil.errors import SurveilError
 from surveil.log.clips import Clips, Footage
 from surveil.log.files import Files
@@ -23,7 +21,6 @@ FLUSH_SECONDS = 0.5
 RETENTION_SECONDS = 60.0
 MAX_GAP = 60.0  # seconds without a frame or a notice that still count as uptime
 MAX_HELD_DETECTIONS = 100_000  # while the log cannot be written; visits and crossings are all held
-_FILE_ERRORS = OSError, sqlite3.Error, av.FFmpegError
 
 
 class Recorder:
@@ -124,7 +121,7 @@ class Recorder:
             else:
                 self._write_portraits(batch)
                 self._write_clips(footage)
-        except _FILE_ERRORS as error:
+        except Exception as error:  # whatever is wrong with a picture, this thread must go on saving counts
             cause = getattr(error, "strerror", None) or str(error)
             if cause != self._file_failure:
                 log.warning("%s: pictures or clips cannot be kept (%s); counting goes on", self._store.path, cause)
@@ -182,5 +179,5 @@ class Recorder:
 
     def _close_clips(self) -> None:
         for clips in self._clips.values():
-            with suppress(*_FILE_ERRORS):
+            with suppress(Exception):
                 clips.close()

@@ -95,6 +95,7 @@ class Report:
         self.start = start if start is not None else first if stop is None else min(first, stop)
         # Time that has not yet come is no outage.
         self.stop = max(self.start, last if stop is None else min(stop, max(last, now())))
+        self._open_ends = start is None, stop is None
         self._range = {"start": self.start, "stop": self.stop, "sources": json.dumps(self.sources)}
 
     def _select(self, query: str, time: str, **more: Any) -> sqlite3.Cursor:
@@ -135,8 +136,14 @@ class Report:
         return (dict(zip(columns, row, strict=True)) for row in rows)
 
     def counts(self, by: Interval) -> list[Tally]:
-        """A tally for each source and each local hour or day, also those in which nothing was seen."""
-        return self._tally(_edges(self.start, self.stop, by))
+        """A tally for each source and each local hour or day, also those in which nothing was seen.
+
+        Where the log begins or ends within an interval, the rest of it counts as missing, up to the present.
+        """
+        edges = _edges(self.start, self.stop, by)
+        edges[0] = edges[0] if self._open_ends[0] else self.start
+        edges[-1] = min(edges[-1], max(self.stop, now())) if self._open_ends[1] else self.stop
+        return self._tally(edges)
 
     def totals(self) -> list[Tally]:
         """A tally for each source over the whole range."""
@@ -230,14 +237,13 @@ class Report:
 
 
 def _edges(start: float, stop: float, by: Interval) -> list[float]:
-    """`start`, each local hour or midnight after it, and `stop`. A day may have 23 or 25 hours."""
+    """The local hours or midnights that enclose a range. A day may have 23 or 25 hours."""
     if (stop - start) / (3600 if by == "hour" else 86400) > MAX_INTERVALS:
         raise SettingsError(f"the range holds more than {MAX_INTERVALS:,} {by}s; narrow it with --from and --to")
-    edges = [start]
-    while True:
-        moment = local(edges[-1]).replace(minute=0, second=0, microsecond=0)
-        midnight = moment.replace(hour=0, tzinfo=None) + timedelta(days=1)
-        edge = moment.timestamp() + 3600 if by == "hour" else midnight.timestamp()
-        if edge >= stop:
-            return [*edges, stop]
-        edges.append(edge)
+    hour = local(start).replace(minute=0, second=0, microsecond=0)
+    midnight = hour.replace(hour=0, tzinfo=None)
+    edges: list[float] = []
+    while len(edges) < 2 or edges[-1] < stop:
+        n = len(edges)
+        edges.append(hour.timestamp() + 3600 * n if by == "hour" else (midnight + timedelta(days=n)).timestamp())
+    return edges

@@ -66,9 +66,7 @@ def create_private(path: Path | str, flags: int) -> int:
 
 def open_log(path: Path, write: bool = False) -> sqlite3.Connection:
     """A connection with no implicit transactions. To `write` creates the log, or brings it up to date."""
-    if path.is_dir():
-        raise InputError(f"{path}: is a folder, not a log")
-    if not path.exists():
+    if not path.is_file():
         if not write:
             raise InputError(f"{path}: there is no such log; `surveil run` writes one")
         os.close(create_private(path, os.O_CREAT | os.O_WRONLY))  # SQLite's side files copy its permissions

@@ -59,11 +59,20 @@ class Store:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        if path.is_dir():
+            raise InputError(f"{path}: is a folder, not a log")
         path.parent.mkdir(parents=True, exist_ok=True)
-        self.connection = open_log(path, write=True)
         self._lock = FileLock(f"{path.resolve()}.lock", mode=0o600, thread_local=False)
         try:
             self._lock.acquire(blocking=False)
+        except Timeout:
+            raise SurveilError(f"{path}: another run is writing this log; choose another --db, or --no-log") from None
+        try:
+            self.connection = open_log(path, write=True)
+        except BaseException:
+            self._lock.release()
+            raise
+        try:
             with self.transaction() as db:
                 db.execute("UPDATE visits SET state = 'interrupted' WHERE state = 'open'")
                 self.last_span = db.execute("SELECT coalesce(max(id), 0) FROM uptime").fetchone()[0]
@@ -71,9 +80,6 @@ class Store:
                     "SELECT max(reserved, (SELECT coalesce(max(person), 0) FROM visits)) FROM numbering"
                 ).fetchone()[0]
                 db.execute("UPDATE numbering SET reserved = ?", (self.last_person + RESERVE,))
-        except Timeout:
-            self.close()
-            raise SurveilError(f"{path}: another run is writing this log; choose another --db, or --no-log") from None
         except sqlite3.Error as error:
             self.close()
             raise InputError(f"{path}: {error}") from None
@@ -101,7 +107,8 @@ class Store:
             db.executemany(
                 """INSERT INTO visits
                 (person, source, uptime, first_seen, last_seen, detections, frames, cascades, state)
-                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET last_seen = excluded.last_seen,
+                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+                last_seen = first_seen + (excluded.last_seen - excluded.first_seen),  -- the clock may have been set
                 detections = excluded.detections, frames = excluded.frames, cascades = excluded.cascades,
                 state = excluded.state""",
                 visits,

@@ -159,6 +159,8 @@ class Capture:
                 if self.source.live:
                     stamp = frame.time if self.source.timed else None
                     frame.time, frame.epoch = self._clock.place(stamp, frame.arrived, now())
+                    if stamp is None:
+                        frame.packets = tuple(packet._replace(time=frame.time) for packet in frame.packets)
                     frame.index, self._index = self._index, self._index + 1
                 else:
                     frame.epoch = epoch

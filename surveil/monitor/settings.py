@@ -78,6 +78,7 @@ class SourceSettings(Layout):
 class CaptureSettings(Settings):
     timeout: float = Field(default=5, ge=0.5, le=120)
     max_retry_wait: float = Field(default=3, ge=0.1, le=3600)
+    verify_tls: bool = True
     folder_fps: float = Field(default=25, gt=0, le=1000)
 
 

@@ -50,15 +50,15 @@ class Source(ABC):
 class Video(Source):
     """A file, given as a path, or a stream, given as a URL."""
 
-    def __init__(self, label: str, location: Path | str, timeout: float, keep_packets: bool) -> None:
+    def __init__(self, label: str, location: Path | str, settings: CaptureSettings, keep_packets: bool) -> None:
         super().__init__(label)
         self.live = self.patient = isinstance(location, str)
-        self._location, self._timeout, self._keep_packets = location, timeout, keep_packets
+        self._location, self._settings, self._keep_packets = location, settings, keep_packets
 
     def frames(self) -> Generator[Frame, None, None]:
         from surveil.monitor.video import VideoReader  # a photo should not wait for FFmpeg to load
 
-        with VideoReader(self._location, self.label, self._timeout, self._keep_packets) as reader:
+        with VideoReader(self._location, self.label, self._settings, self._keep_packets) as reader:
             self.live, self.timed = reader.live, reader.timed
             yield from reader.frames()
 
@@ -137,6 +137,13 @@ def _camera_pixels(image: np.ndarray, colour: bool) -> np.ndarray:
 
 def open_source(address: str, settings: CaptureSettings, keep_packets: bool = False) -> Source:
     """The source at an address. Whatever can be checked without reading a frame is checked here."""
+    source = _choose(address, settings, keep_packets)
+    if keep_packets and not isinstance(source, Video):
+        log.warning("%s: no clips are kept, because it gives no compressed video", source.label)
+    return source
+
+
+def _choose(address: str, settings: CaptureSettings, keep_packets: bool) -> Source:
     path = Path(address)
     if address.isdecimal() and len(address) <= 3 and not path.is_dir():
         return Camera(f"camera {address}", int(address))
@@ -145,7 +152,7 @@ def open_source(address: str, settings: CaptureSettings, keep_packets: bool = Fa
         scheme, _, rest = url.partition("://")
         if scheme.lower() not in SCHEMES:
             raise InputError(f"{redact(address)}: a stream's address starts with one of {', '.join(SCHEMES)}")
-        return Video(redact(address), f"{scheme.lower()}://{rest}", settings.timeout, keep_packets)
+        return Video(redact(address), f"{scheme.lower()}://{rest}", settings, keep_packets)
     try:
         size = path.stat().st_size
     except OSError as error:
@@ -161,4 +168,4 @@ def open_source(address: str, settings: CaptureSettings, keep_packets: bool = Fa
         raise InputError(f"{label}: the file is empty")
     if path.suffix.lower() in SUFFIXES:
         return Pictures(label, [path], settings.folder_fps)
-    return Video(label, path, settings.timeout, keep_packets)
+    return Video(label, path, settings, keep_packets)

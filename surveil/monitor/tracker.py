@@ -17,6 +17,7 @@ from surveil.results import Box, Portrait, Sighting, Track, TrackState
 
 GATE = 14.0  # squared deviations within which a face can belong to a track
 NO_MATCH = 30.0  # the cost of leaving a track without a face
+STATIC_GATE, STATIC_COST = 7.0, 3.0  # a static face is choosier, and yields to a visit that fits as well
 FOLLOW_SECONDS = 0.5  # unseen for longer, a visit is hidden and a tentative track is dropped
 STATIC_MEMORY = 60.0  # seconds for which a static face that is covered is remembered
 CLOSE = 0.6  # widths within which a weak face continues a track, and any face a hidden or static one
@@ -60,7 +61,10 @@ class _Trail:
         return sum(self.cascades.values())
 
     def add(self, sighting: Sighting, tick: int) -> None:
-        self.motion.update(sighting.time, sighting.box)
+        if self.static:  # or it would learn to follow whoever passes in front
+            self.motion = Motion(sighting.time, self.first.box)
+        else:
+            self.motion.update(sighting.time, sighting.box)
         self.last, self.last_tick = sighting, tick
         self.unreported.append(sighting)
         # A new dictionary each time, because snapshots share it.
@@ -188,11 +192,11 @@ class Tracker:
         time = faces[0].time
         distances, variance = trail.motion.compare(time, places)
         wary = trail.static or time - trail.last.time > self._follow
-        vagueness = 0.0 if trail.static else 2 * log(variance / JITTER)
+        vagueness, gate = (STATIC_COST, STATIC_GATE) if trail.static else (2 * log(variance / JITTER), GATE)
         costs = []
         for face, (widths, deviations) in zip(faces, distances, strict=True):
             weak = face.score < self.min_score
-            fits = deviations < GATE and (widths < CLOSE or not (weak or wary))
+            fits = deviations < gate and (widths < CLOSE or not (weak or wary))
             costs.append(min(deviations + vagueness + 6 * (1 - face.score), NO_MATCH - 1) if fits else NO_MATCH)
         return costs
 

@@ -2,8 +2,10 @@
 
 import io
 import logging
+import ssl
 import threading
 from collections.abc import Iterator
+from errno import EIO
 from functools import partial
 from pathlib import Path
 from time import monotonic, thread_time
@@ -17,13 +19,14 @@ from av.video.reformatter import VideoReformatter
 from surveil.errors import InputError
 from surveil.frames import Frame, Packet
 from surveil.images import check_size
+from surveil.monitor.settings import CaptureSettings
 
 log = logging.getLogger(__name__)
 
 _TURNS = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
 _TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}  # FFmpeg would play a text file as ANSI art
 _UNTIMED_FORMATS = {"mpjpeg", "mjpeg", "jpeg_pipe"}
-_STREAM_OPTIONS = {"rtsp_transport": "tcp", "analyzeduration": "500000", "fpsprobesize": "0", "tls_verify": "1"}
+_STREAM_OPTIONS = {"rtsp_transport": "tcp", "analyzeduration": "500000", "fpsprobesize": "0"}
 _KEYFRAME_PATIENCE = 30.0  # seconds for which a stream may send data but no picture
 _MAX_READ_ERRORS = 100  # in a row, before the rest of a file is given up
 
@@ -64,17 +67,21 @@ class VideoReader:
     Errors are `InputError`s that begin with `name`; FFmpeg's own would hold the URL's password.
     """
 
-    def __init__(self, location: Path | str, name: str, timeout: float = 5, keep_packets: bool = False) -> None:
+    def __init__(self, location: Path | str, name: str, settings: CaptureSettings, keep_packets: bool = False) -> None:
         self.name = name
         self._remote = isinstance(location, str)
         try:
             if isinstance(location, str):
-                self._container = av.open(location, options=_STREAM_OPTIONS, timeout=timeout, metadata_errors="ignore")
+                self._container = _connect(location, settings)
             else:  # without the prefix, 12:30.mp4 would name a protocol
                 self._container = av.open(f"file:{location}", metadata_errors="ignore")
         except av.FFmpegError as error:
-            unreadable = not self._remote and not isinstance(error, PermissionError | FileNotFoundError)
-            raise InputError(f"{name}: {'not a video, or damaged' if unreadable else _cause(error)}") from None
+            cause = _cause(error)
+            if not self._remote and not isinstance(error, PermissionError | FileNotFoundError):
+                cause = "not a video, or damaged"
+            elif error.errno == EIO and settings.verify_tls and str(location).startswith(("https", "rtsps")):
+                cause += " (if its certificate is self-signed, see capture.verify_tls)"
+            raise InputError(f"{name}: {cause}") from None
         try:
             self._stream = self._choose_stream()
         except InputError:
@@ -100,7 +107,10 @@ class VideoReader:
     @property
     def live(self) -> bool:
         """False for a file, also one that is served over HTTP."""
-        return self._remote and (self.duration is None or self._container.format.name == "rtsp")
+        kind = self._container.format.name
+        if not self._remote or kind == "rtsp":
+            return self._remote
+        return self.duration is None and (kind == "hls" or (self._container.size or 0) <= 0)
 
     def frames(self) -> Iterator[Frame]:
         """Every frame that can be decoded, in order. What a file has lost is logged at its end."""
@@ -186,6 +196,13 @@ class VideoReader:
             losses.append(f"{damaged} frame(s) are partly damaged")
         if losses:
             log.warning("%s: %s; %d frames were decoded", self.name, ", and ".join(losses), decoded)
+
+
+def _connect(url: str, settings: CaptureSettings) -> av.container.InputContainer:
+    options = _STREAM_OPTIONS | {"tls_verify": str(int(settings.verify_tls))}
+    if authorities := ssl.get_default_verify_paths().cafile:  # PyAV's own FFmpeg does not know this system's
+        options["ca_file"] = authorities
+    return av.open(url, options=options, timeout=settings.timeout, metadata_errors="ignore")
 
 
 def _cause(error: Exception) -> str:

@@ -26,20 +26,20 @@ def record(*starts, name="door"):
 
 def test_an_outage_is_not_a_quiet_hour(surveil, timezone):
     timezone("IST-5:30")
-    record("2026-03-14 09:59:58", "2026-03-14 12:10")
+    record("2025-03-14 09:59:58", "2025-03-14 12:10")
     report = json.loads(surveil("report", "--json").out)
     assert [(row["start"][11:16], row["visits"]) for row in report["counts"]] == [
-        ("09:59", 1),
+        ("09:00", 1),
         ("10:00", 1),
         ("11:00", None),
         ("12:00", 2),
     ]
-    assert report["counts"][0]["uptime"] == 1 and report["counts"][2]["uptime"] == 0
+    assert [row["uptime"] for row in report["counts"]] == pytest.approx([2 / 3600, 2.4 / 3600, 0, 4.4 / 3600], abs=1e-4)
     assert [(outage["seconds"], outage["reason"]) for outage in report["outages"]] == [(7797.6, "not running")]
-    assert report["visits"][0]["first_seen"] == "2026-03-14T09:59:58.500+05:30"
+    assert report["visits"][0]["first_seen"] == "2025-03-14T09:59:58.500+05:30"
     assert report["totals"][0]["lines"] == {"door": {"in": 2, "out": 2}} and len(report["crossings"]) == 4
     assert report["totals"][0]["zones"] == {"till": {"visits": 2, "seconds": 3.0}}
-    assert ["2026-03-14", "11:00", "0%", *"-----"] in [line.split() for line in surveil("report").out.splitlines()]
+    assert ["2025-03-14", "11:00", "0%", *"-----"] in [line.split() for line in surveil("report").out.splitlines()]
 
 
 def test_the_day_the_clocks_go_back_has_25_hours(surveil, timezone):
@@ -52,8 +52,8 @@ def test_the_day_the_clocks_go_back_has_25_hours(surveil, timezone):
 
 
 def test_names_stay_text_in_every_format(surveil):
-    record("2026-03-14 09:00", name=NAME)
-    record("2026-03-14 09:00")
+    record("2025-03-14 09:00", name=NAME)
+    record("2025-03-14 09:00")
     assert surveil("report", "--source", NAME, "--html", "a.html", "--csv", "a.csv").status == 0
     html = Path("a.html").read_text()
     assert "<script>" not in html and "&lt;script&gt;" in html and html.count("data:image/jpeg") == 2
@@ -68,10 +68,10 @@ def test_names_stay_text_in_every_format(surveil):
 def test_an_empty_log_and_an_empty_range(surveil, options):
     record()
     assert surveil("report", *options).out
-    record("2026-03-14 09:00")
-    for outside in ["--from", "2030-01-01"], ["--to", "2020-01-01"]:
+    record("2025-03-14 09:00")
+    for outside in ["--from", "2025-06-01"], ["--to", "2020-01-01"]:
         done = surveil("report", *outside, *options)
-        assert done.status == 0 and "2026-03-14" not in done.out
+        assert done.status == 0 and "2025-03-14" not in done.out
 
 
 @pytest.mark.parametrize(
@@ -88,6 +88,6 @@ def test_an_empty_log_and_an_empty_range(surveil, options):
     ],
 )
 def test_mistakes(surveil, options, status, message):
-    record("2026-03-14 09:00")
+    record("2025-03-14 09:00")
     done = surveil("report", *options)
     assert (done.status, done.err.count("\n")) == (status, 1) and message in done.err

@@ -46,6 +46,12 @@ def test_a_failed_source_sets_the_status_while_the_other_finishes(surveil, walke
     assert [visit["picture"] for visit in visits(surveil)] == [None]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_a_full_disk_under_the_lines_does_not_stop_counting(surveil, walker_video):
+    done = surveil("run", walker_video, "--headless", "--jsonl", "/dev/full")
+    assert done.status == 1 and "No space left" in done.err and len(visits(surveil)) == 1
+
+
 def test_jsonl_never_overwrites_the_input(surveil, walker_video):
     done = surveil("run", walker_video, "--headless", "--jsonl", walker_video)
     assert done.status == 2 and "would overwrite" in done.err

@@ -2,6 +2,7 @@ import sqlite3
 import stat
 import time
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -13,6 +14,7 @@ from surveil.log import recorder as recorder_module
 from surveil.log.recorder import Recorder
 from surveil.log.report import Report
 from surveil.log.settings import LogSettings
+from surveil.monitor.settings import CaptureSettings
 from surveil.monitor.video import VideoReader
 from tests.scenes import LINE, TWO_VISITS, monitor_for, play, session_for, together, walk, write_video
 from tests.servers import wait_for
@@ -68,6 +70,15 @@ def test_it_can_be_read_while_it_is_written_but_not_written_twice(db):
         with pytest.raises(SurveilError, match="another run is writing"):
             start(db)
         assert visits(db)[0]["state"] == "open"
+
+
+def test_setting_the_clock_does_not_change_a_dwell(db):
+    with closing(start(db)) as recorder:
+        for result in play(TWO_VISITS, 2.2, monitor=monitor_for(None, recorder.next_person)):
+            recorder.write(replace(result, epoch=result.epoch - 3600) if result.time > 1.5 else result)
+            if result.time == 1.48:
+                wait_for(lambda: visits(db))
+    assert [visit["dwell"] for visit in visits(db)] == [1.48]
 
 
 def test_counts_only_stores_no_picture(db, tmp_path):
@@ -133,7 +144,7 @@ def test_a_clip_holds_the_very_frames_around_its_visit(db, tmp_path, suffix):
     log = {"db": db, "clips": True, "clip_margin": 1, "min_free_megabytes": 0}
     source = [result.frame.grey for result in session_for(video, log=log).results() if result.frame]
     [first], [second] = (visit["clips"] for visit in visits(db))
-    with VideoReader(Path(first), "clip") as reader:
+    with VideoReader(Path(first), "clip", CaptureSettings()) as reader:
         clip = [frame.grey for frame in reader.frames()]
     before = next(i for i, image in enumerate(clip) if image.max() > 100)
     assert first != second and 25 <= before <= 70 and 50 <= len(clip) - before <= 80

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from surveil.monitor.capture import LiveClock
-from tests.scenes import LINE, picture, session_for
+from tests.scenes import LINE, picture, session_for, write_video
 from tests.servers import running, wait_for
 
 
@@ -102,7 +102,9 @@ def test_a_camera_that_is_unplugged_is_waited_for_but_an_absent_one_fails(webcam
     assert last.state == "failed" and "camera 0: the camera cannot be opened" in last.message
 
 
-def test_a_file_over_http_loses_nothing_and_ends(video, serve):
+@pytest.mark.parametrize("name", ["a.mp4", "a.ts"])
+def test_a_file_over_http_loses_nothing_and_ends(tmp_path, serve, name):
+    video = write_video(tmp_path / name)
     url = serve(partial(SimpleHTTPRequestHandler, directory=video.parent))
     results = list(session_for(f"{url}/{video.name}", delay=lambda: 0.002).results())
     assert len(frames(results)) == 110 and results[-1].state == "ended"

@@ -119,6 +119,24 @@ def test_walking_past_a_poster_counts_one():
     assert (visit.first_seen, visit.last_seen) == (4, 7)
 
 
+@pytest.mark.parametrize("fps", [5, 25])
+@pytest.mark.parametrize("offset", [0, 10, 20])
+def test_walking_in_front_of_a_poster_counts_one(fps, offset):
+    person = walk((4, 20, 100 + offset), (9, 300, 100 + offset))
+
+    def script(t):
+        return person(t) + ([] if person(t) and abs(person(t)[0][0] - 160) < 35 else [(160, 100)])
+
+    def image(t):
+        scene = picture([(160, 100)])[::-1].copy()  # another face than the walker's
+        scene = np.roll(scene, -40, axis=0)
+        return np.where(picture(person(t)) > 100, picture(person(t)), scene)
+
+    results = play(script, 12, fps, image=image)
+    [visit] = visits(results)
+    assert (visit.first_seen, visit.last_seen) == (4, 9) and results[-2].records()[0]["static"]
+
+
 def test_the_portrait_is_the_surest_face():
     def image(t):
         return picture(ACROSS(t)) // (1 if 1 <= t < 2 else 2)
