@@ -66,6 +66,18 @@ def load(_: Any, array: Any, index: Any, count: Any) -> Any:
 
 
 @_operation
+def fetch(_: Any, array: Any, index: Any) -> Any:
+    """One element, by a load that LLVM will not turn into a gather, which is several times slower than scalar code."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        address = builder.gep(data, [context.cast(builder, values[1], signature.args[1], types.intp)])
+        return builder.load_atomic(address, "unordered", array.dtype.bitwidth // 8)
+
+    return array.dtype(array, index), emit
+
+
+@_operation
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     if vector.dtype != array.dtype:
         return None
@@ -141,9 +153,14 @@ def lowest_bit(_: Any, number: Any) -> Any:
 
 @_operation
 def pick(_: Any, table: Any, indices: Any) -> Any:
-    """table[indices]; one instruction for 16 bytes."""
+    """table[indices], both 16 bytes."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        if "+ssse3" in context.codegen().magic_tuple()[2]:  # LLVM does not find this instruction by itself
+            kind = ir.FunctionType(values[0].type, [values[0].type] * 2)
+            return builder.call(
+                cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.ssse3.pshuf.b.128"), values
+            )
         result = ir.Constant(context.get_value_type(signature.return_type), None)
         for lane in map(_INDEX, range(indices.count)):
             element = builder.extract_element(values[0], builder.extract_element(values[1], lane))

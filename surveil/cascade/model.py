@@ -62,6 +62,11 @@ class Cascade:
         parts = [f"{name} {angle:+g}" for name, angle in angles.items() if angle]
         return ", ".join(parts + [self.occlusion] * (self.occlusion != UNCOVERED)) or "main"
 
+    def shares(self, other: "Cascade") -> bool:
+        """Whether both have the same weak classifiers, available or not."""
+        mine, theirs = ((one.levels, *one.weak.columns().values()) for one in (self, other))
+        return len(mine) == len(theirs) and all(map(np.array_equal, mine, theirs))
+
     def first(self, depth: int) -> Self:
         """The cascade without its later levels."""
         kept = self.levels < depth
@@ -133,8 +138,10 @@ class Model:
         return list(poses.values())
 
     def including(self, cascade: Cascade) -> Self:
-        """The model with one more cascade, in the place of any of the same pose and occlusion."""
-        cascades = {other.title: other for other in (*self.cascades, cascade)}
+        """With one more cascade, in the place of any of its kind, and of its pose's if they have other tables."""
+        pose = cascade.rotation.yaw, cascade.rotation.pitch
+        kept = [one for one in self.cascades if (one.rotation.yaw, one.rotation.pitch) != pose or one.shares(cascade)]
+        cascades = {one.title: one for one in (*kept, cascade)}
         return replace(self, cascades=tuple(cascades.values()))
 
     def check(self) -> None:
@@ -149,5 +156,5 @@ class Model:
             if (cascade.depth, cascade.nested) != (self.main.depth, self.main.nested):
                 raise ValueError("the cascades differ in their levels")
         for first, *others in views:
-            if not all(np.array_equal(first.levels, other.levels) for other in others):
+            if not all(map(first.shares, others)):
                 raise ValueError("the cascades of one pose differ in their weak classifiers")

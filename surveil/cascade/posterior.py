@@ -4,11 +4,12 @@ import numpy as np
 
 from surveil.cascade.family import respond
 from surveil.cascade.model import POSTERIORS
-from surveil.cascade.plan import Plan
-from surveil.cascade.windows import Windows
+from surveil.cascade.plan import CASCADES, Plan
+from surveil.cascade.windows import MEMO_BITS, Windows
 from surveil.jit import routine
 
 SUM, BOOST, KNN, COMB = map(POSTERIORS.index, ("sum", "boost", "knn", "comb"))
+_MIX = np.uint64(0x9E3779B97F4A7C15)
 FLOOR = 0.01  # of P_knn: one level with no face among the neighbours must not zero the whole product
 
 
@@ -21,27 +22,34 @@ def log_posterior(
     log_boost = -np.logaddexp(0.0, -2.0 * windows.sums[row, cascade])
     if kind == BOOST:
         return log_boost
-    _measure_distances(plan, view, cascade, level, planes, windows, row)
-    _, k, count = plan.posteriors[view, cascade]
-    knn = max(_share_of_faces(windows.distances[:count], plan.exemplar_faces[view, cascade], k), FLOOR)
+    knn = max(_knn(plan, view, cascade, level, planes, windows, row), FLOOR)
     return np.log(knn if kind == KNN else (np.exp(log_boost) + knn) / 2)
 
 
 @routine
-def _measure_distances(
-    plan: Plan, view: int, cascade: int, level: int, planes: np.ndarray, windows: Windows, row: int
-) -> None:
-    """Squared distances to the exemplars, in the space of the level's available weak classifiers."""
-    distances = windows.distances
-    for i in range(len(distances)):
-        distances[i] = 0
-    for run in range(plan.level_runs[view, level], plan.level_runs[view, level + 1]):
-        if plan.runs[run, 2] >> cascade & 1:
-            for weak in range(plan.runs[run, 0], plan.runs[run, 1]):
-                respond(plan.weak, weak, weak + 1, planes, windows.origins[row : row + 1], windows.values)
-                value, known = windows.values[0], plan.exemplars[cascade, weak]
-                for i in range(len(distances)):
+def _knn(plan: Plan, view: int, cascade: int, level: int, planes: np.ndarray, windows: Windows, row: int) -> float:
+    """Most windows give one of a few vectors of values, so answers are remembered by a 64-bit hash of the vector."""
+    runs = plan.runs[plan.level_runs[view, level] : plan.level_runs[view, level + 1]]
+    values, origin = windows.weak_values, windows.origins[row : row + 1]
+    key = np.uint64(1 + cascade + CASCADES * (view + len(plan.cascades) * level)) * _MIX
+    for start, stop, users in runs:
+        for weak in range(start, stop if users >> cascade & 1 else start):
+            respond(plan.weak, weak, weak + 1, planes, origin, values[weak:])
+            key = (key ^ key >> np.uint64(29) ^ np.uint64(values.view(np.uint32)[weak])) * _MIX
+    slot = key >> np.uint64(64 - MEMO_BITS)
+    if windows.memo_keys[slot] != key:
+        _, k, count = plan.posteriors[view, cascade]
+        distances = windows.distances[:count]
+        for i in range(count):
+            distances[i] = 0
+        for start, stop, users in runs:
+            for weak in range(start, stop if users >> cascade & 1 else start):
+                value, known = values[weak], plan.exemplars[cascade, weak]
+                for i in range(count):
                     distances[i] += (known[i] - value) * (known[i] - value)
+        windows.memo_keys[slot] = key
+        windows.memo_shares[slot] = _share_of_faces(distances, plan.exemplar_faces[view, cascade], k)
+    return windows.memo_shares[slot]
 
 
 @routine

@@ -11,7 +11,7 @@ from surveil.cascade.family import Family, check_array, fill_planes, implements,
 from surveil.cascade.gradients import CELLS, PITCH, PLANES, ROW
 from surveil.cascade.windows import open_window
 from surveil.jit import inline
-from surveil.lanes import Lanes, aligned, bits, convert, count_bits, load, lowest_bit, splat, store, where
+from surveil.lanes import Lanes, aligned, bits, convert, count_bits, fetch, load, lowest_bit, splat, store, where
 from surveil.lanes import view as reinterpret
 
 DEPTH = 4
@@ -23,8 +23,7 @@ BLOCK = 64  # windows that the sieve runs at once
 
 
 class TreeTables(NamedTuple):
-    nodes: np.ndarray  # (n, 16) uint32, from index 1: the cell's offset times 256, plus the split
-    leaves: np.ndarray  # (n, 16) int8
+    nodes: np.ndarray  # (n, 32) int32: from index 1, a cell's offset times 256 plus its split; from 16, the leaves
     shallow: np.ndarray  # (n, 10) uint32: the top three nodes' offsets and splits, and four leaves; bytes stand 4 times
 
 
@@ -63,8 +62,7 @@ class Trees(Family):
         offsets = self.cells @ np.array([1, ROW, PITCH], np.uint32)
         top = np.concatenate([self.splits[:, :3], self.leaves[:, :: LEAVES // 4].view(np.uint8)], axis=1)
         return TreeTables(
-            np.pad(offsets * 256 + self.splits, ((0, 0), (1, 0))),
-            self.leaves.copy(),
+            np.pad(np.hstack([offsets * 256 + self.splits, self.leaves]), ((0, 0), (1, 0))).astype(np.int32, order="C"),
             np.ascontiguousarray(np.concatenate([offsets[:, :3], top * np.uint32(0x01010101)], axis=1)),
         )
 
@@ -85,17 +83,31 @@ def _fill_planes(weak: TreeTables, pixels: np.ndarray, columns: int, rows: int, 
 
 @implements(respond, TreeTables)
 def _respond(weak: TreeTables, start: int, stop: int, planes: np.ndarray, origins: np.ndarray, out: np.ndarray) -> None:
-    nodes, leaves = weak.nodes[start:stop], weak.leaves[start:stop]
-    for i in range(len(origins)):
-        window = planes[origins[i] :]
-        total = 0
-        for tree in range(len(nodes)):
-            at = np.uint64(1)
+    """Four windows at a time, since each step down a tree waits for two loads."""
+    last = len(origins) - 1
+    for i in range(0, len(origins), 4):
+        rows = i, min(i + 1, last), min(i + 2, last), min(i + 3, last)
+        windows = (
+            planes[origins[rows[0]] :],
+            planes[origins[rows[1]] :],
+            planes[origins[rows[2]] :],
+            planes[origins[rows[3]] :],
+        )
+        t0 = t1 = t2 = t3 = 0
+        for tree in range(np.uint64(start), np.uint64(stop)):
+            nodes = weak.nodes[tree]
+            a = b = c = d = 1
             for _ in range(DEPTH):
-                node = nodes[tree, at]
-                at = at + at + np.uint64(window[np.uint32(node >> 8)] > np.uint8(node))
-            total += leaves[tree, at - np.uint64(LEAVES)]
-        out[i] = total * UNIT
+                a, b = _step(nodes, a, windows[0]), _step(nodes, b, windows[1])
+                c, d = _step(nodes, c, windows[2]), _step(nodes, d, windows[3])
+            t0, t1, t2, t3 = t0 + fetch(nodes, a), t1 + fetch(nodes, b), t2 + fetch(nodes, c), t3 + fetch(nodes, d)
+        out[rows[0]], out[rows[1]], out[rows[2]], out[rows[3]] = t0 * UNIT, t1 * UNIT, t2 * UNIT, t3 * UNIT
+
+
+@inline
+def _step(nodes: np.ndarray, at: int, window: np.ndarray) -> int:
+    node = np.uint32(fetch(nodes, at))
+    return 2 * at + (fetch(window, node >> 8) > np.uint8(node))
 
 
 @inline

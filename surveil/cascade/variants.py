@@ -33,7 +33,15 @@ class Variant:
         clear = intersections(subwindows, np.array([self.mask], float))[:, 0] < 1e-9
         return clear & self.rotation.keeps(subwindows)
 
+    def within_pose(self) -> "Variant":
+        """The same occlusion, for a cascade that already has the pose."""
+        mask = self.rotation.move_subwindows(np.array([self.mask], float))[0] if self.rotation else self.mask
+        across = (self.mask[0], self.mask[2]) if self.mask[2] >= 1 else (mask[0], mask[2])  # a band stays a band
+        return Variant(self.occlusion, (across[0], mask[1], across[1], mask[3]))
+
     def apply(self, main: Cascade) -> Cascade:
         kept = self.keeps(main.weak.subwindows / main.weak.geometry.window)
-        weak = main.weak.moved(self.rotation) if self.rotation else main.weak
-        return replace(main.without(~kept), weak=weak, occlusion=self.occlusion, rotation=self.rotation)
+        derived = replace(main.without(~kept), occlusion=self.occlusion)
+        return (
+            replace(derived, weak=main.weak.moved(self.rotation), rotation=self.rotation) if self.rotation else derived
+        )

@@ -9,6 +9,7 @@ from surveil.jit import inline
 from surveil.lanes import aligned, load, splat, store
 
 CAPACITY = 4096  # windows of one view at a time
+MEMO_BITS = 17
 
 
 class Windows(NamedTuple):
@@ -24,7 +25,10 @@ class Windows(NamedTuple):
     chosen: np.ndarray
     chosen_origins: np.ndarray
     values: np.ndarray
+    weak_values: np.ndarray
     distances: np.ndarray
+    memo_keys: np.ndarray
+    memo_shares: np.ndarray
     block_sums: np.ndarray
     block_alive: np.ndarray
 
@@ -42,7 +46,10 @@ def new_windows(plan: Plan) -> Windows:
         np.zeros(CAPACITY, np.uint32),
         np.zeros(CAPACITY, np.uint32),
         np.zeros(CAPACITY, np.float32),
+        np.zeros(plan.exemplars.shape[1], np.float32),
         np.zeros(plan.exemplars.shape[2], np.float32),
+        np.zeros(1 << MEMO_BITS, np.uint64),
+        np.zeros(1 << MEMO_BITS, np.float32),
         aligned(CASCADES * 64, np.int16).reshape(CASCADES, 64),
         np.zeros(CASCADES, np.int64),
     )

@@ -18,6 +18,8 @@ COMMANDS = {
     "run": "Watch cameras, streams or videos: detect, track, count and log.",
     "detect": "Find the faces in images, folders or videos; print JSON Lines.",
     "report": "Read the log: visits, counts and uptime.",
+    "train": "Train a cascade from labelled faces and backgrounds.",
+    "adapt": "Derive a McCascade for an occlusion or a pose.",
     "config": "Print a settings file with every default.",
 }
 

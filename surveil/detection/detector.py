@@ -16,6 +16,7 @@ from surveil.detection.merging import merge, suppress
 from surveil.detection.pyramid import Octaves, build_octaves
 from surveil.detection.scan import CASCADE, LOGIT, Scanner
 from surveil.detection.settings import DetectorSettings
+from surveil.detection.verifier import Verifier, shortlist
 from surveil.detections import Detections
 from surveil.errors import InputError, SettingsError
 from surveil.images import check_size
@@ -41,6 +42,10 @@ class Detector:
         self.settings = DetectorSettings.parse({"model": name, **settings})
         self.model = _chosen_cascades(model if isinstance(model, Model) else load_model(model), self.settings)
         self._scanner = Scanner(self.model)
+        try:
+            self._verifier = Verifier(self.model.verifier) if self.model.verifier and self.settings.verify else None
+        except (KeyError, ValueError, TypeError) as error:
+            raise InputError(f"{name}: the model's verifier is damaged ({error})") from None
         cascades = [self._scanner.cascades.get(i, self.model.main) for i in range(max(self._scanner.cascades) + 1)]
         self._yaws = np.array([round(cascade.rotation.yaw) for cascade in cascades])
         self._occlusions = np.array([cascade.occlusion for cascade in cascades])
@@ -73,12 +78,17 @@ class Detector:
         hits, entered = self._scan_tiles(octaves, tiles)
         scanned = perf_counter()
         boxes, logits, leaders = merge(self._scanner.boxes(hits), hits[:, LOGIT])
-        kept = suppress(boxes)
-        scores = 1 / (1 + np.exp(-logits[kept].clip(-60, 60) / 2))
+        merged = perf_counter()
+        if self._verifier:
+            count = shortlist(logits)
+            boxes, logits = self._verifier.verify(octaves, boxes[:count], logits[:count])
+        order = np.argsort(-logits, kind="stable")
+        order = order[: np.count_nonzero(score(logits) >= self.settings.min_score)]
+        kept = order[suppress(boxes[order])]
         cascades = hits[leaders[kept], CASCADE].astype(int)
-        faces = Detections(boxes[kept], scores, self._yaws[cascades], self._occlusions[cascades])
-        seconds = {"scan": scanned - started, "merge": perf_counter() - scanned}
-        return ScanReport(faces[scores >= self.settings.min_score], tuple(entered[:-1].tolist()), seconds)
+        faces = Detections(boxes[kept], score(logits[kept]), self._yaws[cascades], self._occlusions[cascades])
+        seconds = {"scan": scanned - started, "merge": merged - scanned, "verify": perf_counter() - merged}
+        return ScanReport(faces, tuple(entered[:-1].tolist()), seconds)
 
     def _scan_tiles(self, octaves: Octaves, tiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if self._threads == 1 or len(tiles) < 2:
@@ -91,6 +101,16 @@ class Detector:
         last = self._scanner.scan(octaves, own)
         hits, entered = zip(*(job.result() for job in pending), last, strict=True)
         return np.concatenate(hits), np.sum(entered, axis=0)
+
+
+def score(logits: np.ndarray) -> np.ndarray:
+    """From 0 to 1. The log-odds are halved, so that sure faces still differ in their first digits."""
+    return 1 / (1 + np.exp(logits.clip(-60, 60) / -2))
+
+
+def log_odds(scores: np.ndarray) -> np.ndarray:
+    """The inverse of `score`."""
+    return 2 * np.log(scores / (1 - scores))
 
 
 def _chosen_cascades(model: Model, settings: DetectorSettings) -> Model:

@@ -56,3 +56,8 @@ def cut_off(image: np.ndarray, box: np.ndarray, rng: np.random.Generator) -> np.
     lines = np.arange(image.shape[1 - axis])
     lines = np.minimum(lines, edge) if far else np.maximum(lines, edge)
     return image.take(lines, axis=1 - axis, mode="clip")
+
+
+def defocus(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Much more blur than `degrade` gives, as from motion or a face beyond the focus."""
+    return cv2.GaussianBlur(image, (0, 0), rng.uniform(0.8, 2.2), sigmaY=rng.uniform(0.8, 1.8))

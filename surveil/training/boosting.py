@@ -6,14 +6,16 @@ has its own samples and sums only the weak classifiers that it will have. The he
 subwindow, and each weak classifier is fitted to all the heads that can use it.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from surveil.cascade.family import Family
+from surveil.cascade.variants import Variant
 from surveil.training.learner import Learner
+from surveil.training.progress import progress
 from surveil.training.recipe import Derived, Level
 from surveil.training.thresholds import optimal_threshold
 
@@ -44,6 +46,7 @@ class Samples:
 @dataclass
 class Head:
     derived: Derived
+    variant: Variant  # how it differs from the cascade that is being boosted
     faces: Samples
     held_out: Samples
     others: Samples
@@ -61,16 +64,15 @@ class Booster:
     candidates: int
     rng: np.random.Generator
 
-    def boost(self, index: int, level: Level, step: Callable[[], None]) -> Family:
+    def boost(self, index: int, level: Level) -> Family:
         """Add weak classifiers until every head meets the level's goals or it is full. Updates the heads' sums."""
         found: list[Family] = []
         shares = np.array([head.derived.share for head in self.heads])
         turns = np.zeros(len(shares))
-        while len(found) < level.size:
+        for _ in progress(range(level.size), f"Boosting level {index + 1}"):
             chooser = int(np.argmin((turns + 0.5) / shares))
             turns[chooser] += 1
             found.append(self._add_weak(chooser, level))
-            step()
             rates = (head.others.share_passing(head.threshold(index, level)) for head in self.heads)
             if turns.all() and all(rate <= level.false_positive for rate in rates):
                 break
@@ -99,7 +101,7 @@ class Booster:
     def _usable(self, subwindows: np.ndarray) -> np.ndarray:
         """(heads, subwindows)."""
         shares = subwindows / self.learner.family.geometry.window
-        return np.array([head.derived.variant.keeps(shares) for head in self.heads])
+        return np.array([head.variant.keeps(shares) for head in self.heads])
 
     def _resample(self, weights: Sequence[Any], stakes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         stakes = stakes * [head.derived.share for head in self.heads]

@@ -14,7 +14,7 @@ from surveil.detection.scan import CASCADE, SUMS, Scanner
 from surveil.training.backgrounds import Background
 
 MIN_FACE = 24
-PLENTY = 100  # false windows seen for each one kept, at which scanning more pictures adds little
+PLENTY = 60  # how many times more windows and pictures a weighted sample looks through than a plain one
 MOST_A_PICTURE = 1 / 100  # share of a sample that one picture may give
 
 
@@ -85,7 +85,8 @@ def mine(
             sample.seen += len(rows) - len(drawn) + len(clear)
             clear = clear[: max(int(sample.size * MOST_A_PICTURE), 20)]
             sample.add(priorities[clear], sums[clear], scanner.patches(octaves, hits[rows[clear]]))
-        if number * MOST_A_PICTURE > 8 and all(one.seen > PLENTY * one.size for one in samples.values()):
+        plenty = PLENTY**hardness
+        if number > 8 * plenty + 100 and all(one.seen > 2 * plenty * one.size for one in samples.values()):
             break
     return [sample.finish(windows) for sample in samples.values()]
 

@@ -1,5 +1,6 @@
 """Everything that decides a training run."""
 
+import json
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -39,6 +40,7 @@ class Derived(Settings):
     axes: tuple[float, float, float] | None = None  # of the ellipsoid; searched for when absent
     yaws: tuple[float, float] | None = None  # of the faces that it is for; 20 degrees either side when absent
     share: float = Field(default=0, ge=0)  # weight of its own loss while the main cascade is boosted, against 1
+    own: float = Field(default=0, ge=0)  # above 0, levels from the fourth are boosted for it alone, this times as large
     prior: float = Field(default=0.25, gt=0)  # how common its faces are, against 1 for the main cascade's
     detection: tuple[float, ...] = ()  # d_min of its first levels; the others take the main cascade's
     posterior: Posterior | None = None  # "sum" for a nested cascade and "boost" for a plain one when absent
@@ -53,6 +55,8 @@ class Derived(Settings):
             raise ValueError("a mask needs the occlusion's name")
         if self.mask and not (min(self.mask[2:]) > 0 and max(map(abs, self.mask)) <= 1):
             raise ValueError("a mask is x, y, width and height in shares of the window, from 0 to 1")
+        if self.own and not self.share:
+            raise ValueError("levels of its own need a share above 0")
         if self.axes and min(self.axes) <= 0:
             raise ValueError("the ellipsoid's axes must be positive")
         if not all(0 < goal <= 1 for goal in self.detection):
@@ -72,6 +76,12 @@ class Augmentation(Settings):
     mirror: bool = True
     roll: float = Field(default=6, ge=0, le=180)  # degrees, standard deviation
     degraded: float = Field(default=0.3, ge=0, le=1)  # share that is blurred; likewise made noisy, and relit
+
+
+class VerifierRecipe(Settings):
+    rounds: int = Field(default=3, ge=1)  # of mining, then training
+    steps: int = Field(default=1000, ge=1)  # batches in a round
+    tiles: int = Field(default=50_000, ge=100, le=2_000_000)  # of faces, and of false candidates, in a round
 
 
 class Recipe(Settings):
@@ -97,7 +107,22 @@ class Recipe(Settings):
         max_length=256,
     )
     false_windows: float = Field(default=1e-8, ge=0, le=1)  # F: stop once this share of all windows passes
+    false_positives: float = Field(default=0.1, gt=0)  # in a held-out background, at a score of 0.5
     derived: tuple[Derived, ...] = ()
+    verifier: VerifierRecipe | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        kinds = [(one.yaw, one.pitch, one.occlusion) for one in (self.main, *self.derived)]
+        if len(set(kinds)) < len(kinds):
+            raise ValueError("derived: each needs a pose or an occlusion that no other cascade has")
+        if len({(one.yaw, one.pitch) for one in self.derived}) < len({one.variant.rotation for one in self.derived}):
+            raise ValueError("derived: cascades of one pose need the same axes")
+        return self
+
+    def portable(self) -> dict[str, Any]:
+        """As JSON for a model's card, with only the last two parts of each path."""
+        return json.loads(json.dumps(self.model_dump(), default=lambda path: "/".join(path.parts[-2:])))
 
     def located(self, folder: Path) -> Self:
         """With relative paths taken from `folder`."""
