@@ -119,12 +119,14 @@ class Model:
 
     verifier: the arrays of a network that rescores the merged faces, or nothing.
     card: how the model was made, as JSON.
+    derived_step: the main cascade scans every row of windows, and the others one row in so many.
     """
 
     cascades: tuple[Cascade, ...]
     scales_per_octave: int = 4
     verifier: Mapping[str, np.ndarray] = field(default_factory=dict)
     card: Mapping[str, Any] = field(default_factory=dict)
+    derived_step: int = 1
 
     @property
     def main(self) -> Cascade:
@@ -148,6 +150,8 @@ class Model:
         """Raise ValueError unless the kernels can run this model."""
         if not 1 <= self.scales_per_octave <= 16:
             raise ValueError("there are 1 to 16 scales in an octave")
+        if not 1 <= self.derived_step <= 4:
+            raise ValueError("derived cascades scan one row in 1 to 4")
         views = self.views()
         if not 0 < len(views) <= MAX_POSES or max(map(len, views)) > MAX_OCCLUSIONS + 1:
             raise ValueError(f"a model has 1 to {MAX_POSES} poses, each with at most {MAX_OCCLUSIONS} occlusions")

@@ -17,6 +17,7 @@ class Plan(NamedTuple):
     weak: Any  # the family's tables, view after view
     geometry: Geometry
     nested: bool
+    derived_step: int
     sieved: int  # leading levels that the family's sieve runs
     products: bool  # whether any cascade multiplies posteriors
     cascades: np.ndarray  # (views,) how many each has
@@ -38,6 +39,7 @@ def make_plan(model: Model) -> Plan:
         weak.tables(),
         weak.geometry,
         main.nested,
+        model.derived_step,
         _sieved_levels(model),
         any(cascade.posterior != "sum" for cascade in model.cascades),
         np.array([len(view) for view in views]),

@@ -50,6 +50,7 @@ def save_model(model: Model, path: Path) -> None:
         "family": model.main.weak.name,
         "nested": model.main.nested,
         "scales_per_octave": model.scales_per_octave,
+        "derived_step": model.derived_step,
         "views": views,
         "card": model.card,
     }
@@ -131,7 +132,8 @@ def _read(path: Path) -> Model:
                 rotation,
             )
             cascades.append(cascade)
-    return Model(tuple(cascades), int(header["scales_per_octave"]), _below(arrays, "verifier/"), dict(header["card"]))
+    scales, step = int(header["scales_per_octave"]), int(header.get("derived_step", 1))
+    return Model(tuple(cascades), scales, _below(arrays, "verifier/"), dict(header["card"]), step)
 
 
 def _below(arrays: Mapping[str, np.ndarray], prefix: str) -> dict[str, np.ndarray]:

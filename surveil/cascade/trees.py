@@ -134,7 +134,7 @@ def _respond_block(shallow: np.ndarray, start: int, stop: int, planes: np.ndarra
 def _sieve(plan: Any, view: int, planes: np.ndarray, origin: int, columns: int, windows: Any) -> None:
     """The first levels as compare-and-select over blocks; `advance` would leave the same windows and sums."""
     sums, passing = windows.block_sums, windows.block_alive
-    runs, cascades = plan.runs, plan.cascades[view]
+    runs, cascades = plan.runs, windows.running[view]
     for column in range(0, columns, BLOCK):
         survivors = -1 if columns - column >= BLOCK else (1 << (columns - column)) - 1
         alive = (1 << cascades) - 1

@@ -16,6 +16,7 @@ class Windows(NamedTuple):
     """View v has the counts[v] rows from v * CAPACITY on, by rising origin."""
 
     counts: np.ndarray  # (views,)
+    running: np.ndarray  # (views,) how many of its cascades the row of windows now being opened is for
     origins: np.ndarray  # (rows,) where each lies in the planes
     alive: np.ndarray  # (rows,) mask of the view's cascades that have not rejected it
     sums: np.ndarray  # (rows, CASCADES) H of each cascade: for the McCascades, the evidence of equation 15
@@ -38,6 +39,7 @@ def new_windows(plan: Plan) -> Windows:
     rows = views * CAPACITY
     return Windows(
         np.zeros(views, np.int64),
+        plan.cascades.copy(),
         np.zeros(rows, np.uint32),
         np.zeros(rows, np.uint8),
         aligned(rows * CASCADES, np.float32).reshape(rows, CASCADES),

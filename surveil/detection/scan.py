@@ -94,8 +94,11 @@ def _scan(plan: Plan, octaves: Octaves, tiles: np.ndarray, space: Workspace, hit
         fill_planes(plan.weak, space.pixels, columns, rows, space.planes)
         for row in range(rows):
             fullest = 0
+            main_alone = (int(tile[2]) // geometry.step + row) % plan.derived_step != 0
             for view in range(len(windows.counts)):
-                sieve(plan, view, space.planes, row * geometry.row_stride, columns, windows)
+                windows.running[view] = view == 0 if main_alone else plan.cascades[view]
+                if windows.running[view]:
+                    sieve(plan, view, space.planes, row * geometry.row_stride, columns, windows)
                 fullest = max(fullest, windows.counts[view])
             if fullest + columns > CAPACITY or row == rows - 1:
                 _finish_levels(plan, space.planes, windows)

@@ -14,18 +14,38 @@ def cover(tile: np.ndarray, points: np.ndarray, occlusion: str, rng: np.random.G
     marks = points @ (1, 1j) - (0.5 + 0.5j)
     outlines = _mask(marks, rng) if occlusion == "lower" else _sunglasses(marks, rng)
     alpha = np.zeros_like(tile)
-    for outline in outlines:
-        corners = np.round(np.c_[outline.real, outline.imag] * 2**_FINE).astype(np.int32)
-        cv2.fillPoly(alpha, [corners], (255,), cv2.LINE_AA, _FINE)
+    corners = [np.round(np.c_[one.real, one.imag] * 2**_FINE).astype(np.int32) for one in outlines]
+    for polygon in corners:
+        cv2.fillPoly(alpha, [polygon], (255,), cv2.LINE_AA, _FINE)
     if occlusion == "lower":
-        shade, opacity = rng.choice([rng.uniform(150, 250), rng.uniform(10, 220)]), 1.0
-    else:
-        shade, opacity = rng.uniform(0, 45) if rng.random() < 0.8 else rng.uniform(30, 170), rng.uniform(0.75, 1)
-    folds = rng.normal(0, rng.uniform(2, 22), rng.integers((4, 3), (28, 14))).astype(np.float32)
+        shade, opacity, ripple = rng.choice([rng.uniform(150, 250), rng.uniform(10, 220)]), 1.0, rng.uniform(2, 22)
+    elif rng.random() < 0.7:
+        shade, opacity, ripple = rng.uniform(0, 45), rng.uniform(0.7, 1), rng.uniform(2, 22)
+    else:  # mirrors
+        shade, opacity, ripple = rng.uniform(30, 190), 1.0, rng.uniform(10, 60)
+    folds = rng.normal(0, ripple, rng.integers((4, 3), (28, 20))).astype(np.float32)
     light = cv2.GaussianBlur(tile, (0, 0), 4).astype(np.float32)
     cloth = (shade + cv2.resize(folds, tile.shape, interpolation=cv2.INTER_CUBIC)) * np.sqrt(light / (light.mean() + 1))
     weight = cv2.GaussianBlur(alpha, (3, 3), 0.5) * np.float32(opacity / 255)
-    return (tile + weight * (cloth.clip(0, 255) - tile)).astype(np.uint8)
+    covered = (tile + weight * (cloth.clip(0, 255) - tile)).astype(np.uint8)
+    if occlusion == "upper" and rng.random() < 0.5:
+        framed = cv2.polylines(
+            covered.copy(), corners, True, (rng.choice([10, 10, 90, 220]).item(),), 1, cv2.LINE_AA, _FINE
+        )
+        strength = rng.uniform(0.3, 1)
+        covered = cv2.addWeighted(framed, strength, covered, 1 - strength, 0).astype(np.uint8)
+    return covered
+
+
+def wear_sunglasses(tiles: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Which faces seem to wear real ones: the skin just under both eyes is far darker than the nose and cheeks."""
+    eyes, down = np.nan_to_num(points[:, :2]), np.nan_to_num(points[:, 3:] - points[:, :2])
+
+    def grey(drop: float) -> np.ndarray:
+        x, y = (eyes + drop * down).astype(int).clip(0, tiles.shape[1] - 1).T
+        return tiles[np.arange(len(tiles)), y, x].astype(float)
+
+    return (np.maximum(grey(0.1), grey(0.2)) + 10 < 0.6 * grey(0.6)).all(axis=0)
 
 
 def _mask(marks: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
@@ -47,7 +67,7 @@ def _mask(marks: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
 
 def _sunglasses(marks: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
     across, down = marks[1] - marks[0], marks[3:].mean() - marks[:2].mean()
-    width, height, squareness = rng.uniform(0.36, 0.5), rng.uniform(0.22, 0.4), rng.uniform(0.55, 1)
+    width, height, squareness = rng.uniform(0.36, 0.5), rng.uniform(0.22, 0.45), rng.uniform(0.55, 1)
     xs, ys = (np.sign(part) * np.abs(part) ** squareness for part in (_CIRCLE.real, _CIRCLE.imag))
     lens = xs * width * across + (ys * height + rng.uniform(0, 0.12)) * down
     bar = np.array([-0.5, 1.5, 1.5, -0.5]) * across + (np.array([0, 0, 1, 1]) * rng.uniform(0.02, 0.1) - 0.12) * down

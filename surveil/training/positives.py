@@ -41,6 +41,8 @@ class Renderer:
         anchors, scales, home = self._alignment(faces)
         window, halo, step = self.geometry.window, self.geometry.halo, self.geometry.step
         target = derived.variant.rotation.move(home) * window + halo
+        is_derived = derived.occlusion != UNCOVERED or derived.variant.rotation
+        spacing = step, step * (self.recipe.derived_step if is_derived else 1)
         settings, side = self.recipe.augmentation, self.geometry.patch
         patches, boxes = np.empty((count, side, side), np.uint8), np.empty((count, 4))
         for i, row in enumerate(rng.permutation(rows.clip(max=len(faces) - 1))):
@@ -48,7 +50,7 @@ class Renderer:
             zoom = scales[row] * 2 ** (rng.uniform(-0.5, 0.5) / self.recipe.scales_per_octave)
             stretch = np.exp(rng.normal(0, 0.025))
             flip = -1 if settings.mirror and not derived.yaw and rng.random() < 0.5 else 1
-            shifted = target + rng.uniform(-0.5, 0.5, 2) * step
+            shifted = target + rng.uniform(-0.5, 0.5, 2) * spacing
             matrix = similarity(
                 anchors[row], shifted, (flip * zoom * stretch, zoom / stretch), rng.normal(0, settings.roll)
             )

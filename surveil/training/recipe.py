@@ -92,6 +92,7 @@ class Recipe(Settings):
     seed: int = Field(default=0, ge=0)
     family: str = "trees"
     scales_per_octave: int = Field(default=4, ge=1, le=16)
+    derived_step: int = Field(default=1, ge=1, le=4)  # derived cascades scan one row of windows in so many
     augmentation: Augmentation = Augmentation()
     yaws: tuple[float, float] = (-30, 30)  # of the main cascade's faces, where their points tell
     positives: int = Field(default=20_000, ge=100, le=2_000_000)  # augmented copies in all

@@ -109,7 +109,7 @@ class Trainer:
             for samples in head.faces, head.held_out:
                 samples.keep(samples.sums >= threshold)
             cascades.append(cascade)
-        self.model = Model(tuple(cascades), self.recipe.scales_per_octave)
+        self.model = Model(tuple(cascades), self.recipe.scales_per_octave, derived_step=self.recipe.derived_step)
         return self.model
 
     def _new_head(self, number: int, variant: Variant) -> Head:

@@ -13,12 +13,12 @@ from surveil.detection.scan import LOGIT, Scanner
 from surveil.detection.verifier import Verifier, places
 from surveil.training.augmentation import cut_off, defocus, degrade
 from surveil.training.backgrounds import Background
-from surveil.training.covers import cover
+from surveil.training.covers import cover, wear_sunglasses
 from surveil.training.faces import SIZE, TILE, Faces
 from surveil.training.mining import MIN_FACE
 from surveil.training.recipe import Augmentation
 
-COVERED = {"lower": 0.14, "upper": 0.08}  # shares of the faces that get a synthetic cover
+COVERED = {"lower": 0.14, "upper": 0.1}  # shares of the faces that get a synthetic cover
 _CENTRAL = np.array([18.0, 14, 28, 36])
 
 
@@ -31,7 +31,7 @@ class Tiles(NamedTuple):
 def face_tiles(faces: Faces, count: int, settings: Augmentation, rng: np.random.Generator) -> Tiles:
     """Covered and degraded copies. The rarer kinds, turned and really covered faces, come more often."""
     chances = np.where(faces.hard, 0.7, 1) * np.interp(np.abs(faces.poses()[0]), (30, 60), (1, 2.5))
-    chances *= np.where(faces.occlusions == UNCOVERED, 1, 4)
+    chances *= np.where((faces.occlusions != UNCOVERED) | wear_sunglasses(faces.tiles, faces.points), 4, 1)
     rows = np.searchsorted(np.cumsum(chances / chances.sum()), (np.arange(count) + rng.random()) / count)
     rows = rows.clip(max=len(faces) - 1)
     covers = rng.choice([*COVERED, UNCOVERED], count, p=[*COVERED.values(), 1 - sum(COVERED.values())])
