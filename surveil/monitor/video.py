@@ -27,6 +27,8 @@ _TURNS = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTA
 _TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}  # FFmpeg would play a text file as ANSI art
 _UNTIMED_FORMATS = {"mpjpeg", "mjpeg", "jpeg_pipe"}
 _STREAM_OPTIONS = {"rtsp_transport": "tcp", "analyzeduration": "500000", "fpsprobesize": "0"}
+# Before 19, PyAV refuses a file whose tags are not UTF-8; from 19 it has no such argument.
+_LENIENT: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 _KEYFRAME_PATIENCE = 30.0  # seconds for which a stream may send data but no picture
 _MAX_READ_ERRORS = 100  # in a row, before the rest of a file is given up
 
@@ -74,7 +76,7 @@ class VideoReader:
             if isinstance(location, str):
                 self._container = _connect(location, settings)
             else:  # without the prefix, 12:30.mp4 would name a protocol
-                self._container = av.open(f"file:{location}", metadata_errors="ignore")
+                self._container = av.open(f"file:{location}", **_LENIENT)
         except av.FFmpegError as error:
             cause = _cause(error)
             if not self._remote and not isinstance(error, PermissionError | FileNotFoundError):
@@ -202,7 +204,7 @@ def _connect(url: str, settings: CaptureSettings) -> av.container.InputContainer
     options = _STREAM_OPTIONS | {"tls_verify": str(int(settings.verify_tls))}
     if authorities := ssl.get_default_verify_paths().cafile:  # PyAV's own FFmpeg does not know this system's
         options["ca_file"] = authorities
-    return av.open(url, options=options, timeout=settings.timeout, metadata_errors="ignore")
+    return av.open(url, options=options, timeout=settings.timeout, **_LENIENT)
 
 
 def _cause(error: Exception) -> str:

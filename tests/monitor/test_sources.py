@@ -26,6 +26,12 @@ def test_time_comes_from_timestamps(tmp_path, monkeypatch, name):
     assert frames[0].colour().shape == (240, 320, 3) and frames[0].grey.mean() == pytest.approx(40, abs=2)
 
 
+def test_tags_that_are_not_utf8(tmp_path):
+    path = write_video(tmp_path / "a.mp4", stamps=[0])
+    path.write_bytes(path.read_bytes().replace(b"VideoHandler", b"Vid\xe9oHandler"))
+    assert len(read(path)) == 1
+
+
 def test_rotation_is_applied(tmp_path):
     [frame] = read(write_video(tmp_path / "a.mp4", lambda t: [(290, 30)], stamps=[0], rotation=90))
     assert frame.grey.shape == (320, 240) and frame.grey[30, 30] > 100 and frame.colour()[30, 30, 0] > 100
