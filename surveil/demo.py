@@ -115,7 +115,8 @@ def write_video(path: Path, cast: Sequence[Walker] = CAST, seconds: float = SECO
     """The scene as H.264, with a keyframe every second."""
     with av.open(f"file:{path}", "w") as container:
         stream = container.add_stream("libx264", fps, {"preset": "ultrafast", "crf": "20", "g": str(fps)})
-        stream.width, stream.height, stream.pix_fmt = WIDTH, HEIGHT, "yuv420p"
+        codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt = WIDTH, HEIGHT, "yuv420p"
         for index in range(round(seconds * fps)):
             planes = np.asarray(cv2.cvtColor(draw(index / fps, cast), cv2.COLOR_BGR2YUV_I420), np.uint8)
             container.mux(stream.encode(av.VideoFrame.from_ndarray(planes, "yuv420p")))

@@ -75,7 +75,7 @@ def write_video(path, script=TWO_VISITS, seconds=4.4, fps=25, shape=(240, 320), 
     stamps = stamps or [round(1000 * i / fps) for i in range(round(seconds * fps))]
     with av.open(f"file:{path}", "w", options=options) as container:
         stream = container.add_stream("libx264", fps, {"preset": "veryfast", "g": "12", "bf": "2"})
-        stream.height, stream.width = shape
+        stream.codec_context.height, stream.codec_context.width = shape
         stream.codec_context.time_base = Fraction(1, 1000)
         if rotation:
             stream.set_display_rotation(rotation)

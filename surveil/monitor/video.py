@@ -146,7 +146,7 @@ class VideoReader:
             raise InputError(f"{self.name}: holds no video")
         if streams[0].codec_context is None:
             raise InputError(f"{self.name}: its video codec is not supported")
-        check_size(streams[0].width, streams[0].height, self.name)
+        check_size(streams[0].codec_context.width, streams[0].codec_context.height, self.name)
         return streams[0]
 
     def _copy_stream(self) -> Any:
