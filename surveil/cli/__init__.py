@@ -20,6 +20,7 @@ COMMANDS = {
     "report": "Read the log: visits, counts and uptime.",
     "train": "Train a cascade from labelled faces and backgrounds.",
     "adapt": "Derive a McCascade for an occlusion or a pose.",
+    "evaluate": "Score models on labelled sets: tables, ROC and FROC plots.",
     "config": "Print a settings file with every default.",
 }
 
