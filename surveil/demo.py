@@ -58,9 +58,9 @@ def _figure(head: str, wears: str, coat: tuple[int, int, int]) -> np.ndarray:
         outline = np.array(
             [(76, 146), (128, 139), (180, 146), (176, 190), (184, 222), (128, 236), (72, 222), (80, 190)]
         )
-        cv2.fillPoly(sprite, [outline], (64, 58, 170, 255), cv2.LINE_AA)
+        cv2.fillPoly(sprite, [outline], (120, 170, 205, 255), cv2.LINE_AA)
         for y in 150, 174, 198:
-            cv2.ellipse(sprite, (128, y), (48, 14), 0, 10, 170, (52, 46, 140, 255), 3, cv2.LINE_AA)
+            cv2.ellipse(sprite, (128, y), (48, 14), 0, 10, 170, (100, 148, 182, 255), 3, cv2.LINE_AA)
     elif wears == "sunglasses":
         cv2.line(sprite, (80, 108), (176, 110), (20, 20, 20, 255), 4, cv2.LINE_AA)
         for x, y in (106, 116), (152, 118):
