@@ -15,7 +15,7 @@ from numba.misc.appdirs import user_cache_dir
 _PACKAGE = Path(__file__).parent
 
 # Without the runtime a kernel cannot allocate, and passing it arrays costs no reference counting.
-OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+OPTIONS: Any = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
 def kernel(function: Callable[..., Any]) -> Any:

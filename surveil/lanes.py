@@ -171,7 +171,7 @@ def pick(_: Any, table: Any, indices: Any) -> Any:
 
 
 def _overload_operator(function: Any, signed: str, unsigned: str, real: str, comparison: str = "") -> None:
-    @intrinsic
+    @_operation
     def apply(_: Any, left: Any, right: Any) -> Any:
         vector = left if isinstance(left, Vector) else right
         is_real = isinstance(vector.dtype, types.Float)

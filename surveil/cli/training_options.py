@@ -15,7 +15,7 @@ _OPTIONS = (
     click.option("--faces", metavar="LABELS", help="Labelled faces. Repeat for more.", **_PATHS),
     click.option("--backgrounds", metavar="FOLDER", help="Pictures with no face. Repeat for more.", **_PATHS),
     click.option("--scenes", metavar="LABELS", help="Labelled photos, to take backgrounds from too.", **_PATHS),
-    click.option("--recipe", metavar="NAME|FILE", help="All settings, as YAML; or a shipped model's name, for its own."),
+    click.option("--recipe", metavar="NAME|FILE", help="All settings, as YAML; or a shipped model's name."),
     click.option("--data", type=click.Path(path_type=Path), metavar="FOLDER", help="Where the recipe's paths begin."),
     click.option("--seed", type=int, help="The same seed and data give the same model. [default: 0]"),
 )

@@ -16,7 +16,7 @@ def merge(boxes: np.ndarray, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray
     """
     order = np.argsort(-logits, kind="stable")
     groups, leaders = np.empty((len(order), 5)), np.empty(len(order), np.int64)
-    count = _group(boxes, logits, order, groups, leaders, TEMPERATURE, SAME)
+    count = _group(boxes, logits, order, groups, leaders)
     groups, leaders = groups[:count], leaders[:count]
     merged = logits[leaders] + TEMPERATURE * np.log(groups[:, 4])
     order = np.argsort(-merged, kind="stable")
@@ -26,7 +26,7 @@ def merge(boxes: np.ndarray, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray
 def suppress(boxes: np.ndarray) -> np.ndarray:
     """The rows of `boxes`, which are in order of merit, that no better box covers."""
     kept = np.empty(len(boxes), np.int64)
-    return kept[: _suppress(boxes, kept, COVERED)]
+    return kept[: _suppress(boxes, kept)]
 
 
 @inline
@@ -37,15 +37,13 @@ def _shared(a: np.ndarray, b: np.ndarray) -> float:
 
 
 @kernel
-def _group(
-    boxes: np.ndarray, logits: np.ndarray, order: np.ndarray, groups: np.ndarray, leaders: np.ndarray, T, same
-) -> int:
+def _group(boxes: np.ndarray, logits: np.ndarray, order: np.ndarray, groups: np.ndarray, leaders: np.ndarray) -> int:
     count = 0
     for window in order:
         box, joined = boxes[window], count
         for group in range(count):
             leader = boxes[leaders[group]]
-            if 2 * _shared(box, leader) > same * (box[2] * box[3] + leader[2] * leader[3]):
+            if 2 * _shared(box, leader) > SAME * (box[2] * box[3] + leader[2] * leader[3]):
                 joined = group
                 break
         if joined == count:
@@ -53,7 +51,7 @@ def _group(
             for column in range(5):
                 groups[count, column] = 0
             count += 1
-        vote = np.exp((logits[window] - logits[leaders[joined]]) / T)
+        vote = np.exp((logits[window] - logits[leaders[joined]]) / TEMPERATURE)
         for column in range(4):
             groups[joined, column] += vote * box[column]
         groups[joined, 4] += vote
@@ -61,12 +59,12 @@ def _group(
 
 
 @kernel
-def _suppress(boxes: np.ndarray, kept: np.ndarray, covered) -> int:
+def _suppress(boxes: np.ndarray, kept: np.ndarray) -> int:
     count = 0
     for row in range(len(boxes)):
         box = boxes[row]
         for better in kept[:count]:
-            if _shared(box, boxes[better]) > covered * min(box[2] * box[3], boxes[better, 2] * boxes[better, 3]):
+            if _shared(box, boxes[better]) > COVERED * min(box[2] * box[3], boxes[better, 2] * boxes[better, 3]):
                 break
         else:
             kept[count] = row

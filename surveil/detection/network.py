@@ -64,7 +64,7 @@ def standardise(picture: np.ndarray, out: np.ndarray) -> None:
     """(picture - its mean) / (its standard deviation + CONTRAST_FLOOR)."""
     total = squares = 0
     for i in range(len(picture)):
-        total, squares = total + picture[i], squares + np.int64(picture[i]) ** 2
+        total, squares = total + picture[i], squares + picture[i] * picture[i]
     mean = total / len(picture)
     gain = np.float32(1 / (np.sqrt(max(squares / len(picture) - mean**2, 0)) + CONTRAST_FLOOR))
     for i in range(len(picture)):

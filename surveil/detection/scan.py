@@ -2,7 +2,7 @@
 
 import threading
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -84,7 +84,7 @@ def _scan(plan: Plan, octaves: Octaves, tiles: np.ndarray, space: Workspace, hit
     geometry, windows = plan.geometry, space.windows
     for level in range(len(windows.entered)):
         windows.entered[level] = 0
-    count = np.int64(0)
+    count: Any = np.int64(0)  # a plain 0 would compile `_collect` twice
     patch = geometry.window + 2 * geometry.halo
     for tile in tiles:
         columns, rows = int(tile[3]), int(tile[4])

@@ -18,7 +18,7 @@ OUTPUTS = 5  # log-odds; the face's shift from the centre, x and y, over FACE; t
 
 
 class Verifier:
-    """From a model's `verifier` arrays: the network's, and `blend`, the weights of its log-odds, the cascade's and 1."""
+    """From a model's arrays: the network's, and `blend`, the weights of its log-odds, of the cascade's and of 1."""
 
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
         self.network = Network(arrays, SIDE)

@@ -32,7 +32,7 @@ class Background:
         """Another picture of the same kind. One with no faces may also lie on its side or upside down."""
         image = self.image
         if not len(self.boxes) and rng.random() < 0.3:
-            image = np.ascontiguousarray(np.rot90(image, rng.integers(1, 4)))
+            image = np.ascontiguousarray(np.rot90(image, int(rng.integers(1, 4))))
         size = np.array(image.shape[::-1])
         zoom = 2 ** rng.uniform(-0.25, 0.5) * np.exp(rng.normal(0, 0.05, 2))
         flip = -1 if rng.random() < 0.5 and (settings.mirror or not len(self.boxes)) else 1

@@ -85,9 +85,9 @@ def _load_set(source: FaceSet, held_out: float) -> tuple[np.ndarray, ...]:
     for labelled in read_labels(source.labels):
         if not labelled.ignored.all():
             image = read_image(labelled.path)
-            for i in np.flatnonzero(~labelled.ignored):
-                hard = any(labelled.attributes[i].get(key) in values for key, values in source.hard.items())
-                rows.append((*_cut_tile(image, labelled, i), hard))
+            for i in np.flatnonzero(~labelled.ignored).tolist():
+                is_hard = any(labelled.attributes[i].get(key) in values for key, values in source.hard.items())
+                rows.append((*_cut_tile(image, labelled, i), is_hard))
     if not rows:
         raise InputError(f"{source.labels}: no face is labelled")
     tiles, boxes, points, hard = map(np.array, zip(*rows, strict=True))

@@ -124,7 +124,7 @@ def _grow(
 
 
 @routine
-def _best_split(counts: np.ndarray) -> tuple[float, int]:
+def _best_split(counts: np.ndarray) -> tuple[np.float32, int]:
     """The least sum of sqrt(W+ W-) over both sides, and the last bin on the left. Each count gets 2 more."""
     others = faces = 0
     for at in range(BINS):

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -31,7 +32,8 @@ PEAK_RATE = 4e-3
 def train_verifier(model: Model, data: TrainingData, settings: VerifierRecipe, checkpoint: Path) -> Model:
     """Each round trains on fresh faces and on the false candidates that the network so far finds hardest."""
     torch.manual_seed(data.recipe.seed)
-    network = new_network().to(memory_format=torch.channels_last)
+    network = new_network()
+    nn.utils.convert_conv2d_weight_memory_format(network, torch.channels_last)
     optimiser = torch.optim.AdamW(network.parameters(), PEAK_RATE, weight_decay=0.05, fused=True)
     done = 0
     if checkpoint.exists():
@@ -77,7 +79,7 @@ def new_network() -> nn.Sequential:
 def export(network: nn.Sequential) -> dict[str, np.ndarray]:
     """As `Network` takes it, with each normalisation folded into its convolution."""
     arrays = {"blend": np.array([1, 0, 0], np.float32)}
-    modules = list(network)
+    modules: list[Any] = list(network)
     for index, at in enumerate(range(0, len(modules), 3)):
         layer = modules[at]
         weights, biases = layer.weight, layer.bias

@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+
+from surveil.boxes import areas, f_overlap, intersections, iou
+from surveil.detection.merging import COVERED, SAME, TEMPERATURE, merge, suppress
+
+
+def scattered(seed, count=400):
+    rng = np.random.default_rng(seed)
+    sizes = 2 ** rng.uniform(3, 8, (count, 1)) * rng.uniform(0.6, 1.4, (count, 2))
+    return np.hstack([rng.uniform(-50, 400, (count, 2)), sizes]), rng.normal(0, 4, count)
+
+
+def test_overlaps_on_a_worked_example():
+    a, b = np.array([[0, 0, 10, 10.0]]), np.array([[5, 0, 10, 10.0], [20, 20, 5, 5]])
+    assert f_overlap(a, b).tolist() == [[0.5, 0]]
+    assert iou(a, b)[0] == pytest.approx([1 / 3, 0])
+
+
+def test_two_equal_windows_give_their_mean_and_a_higher_score():
+    boxes, logits, leaders = merge(np.array([[0, 0, 20, 20.0], [2, 0, 20, 20], [90, 0, 20, 20]]), np.array([1, 1, 2.0]))
+    assert boxes.tolist() == [[1, 0, 20, 20], [90, 0, 20, 20]]
+    assert logits == pytest.approx([1 + TEMPERATURE * np.log(2), 2])
+    assert leaders.tolist() == [0, 2]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_merging_matches_the_oracle(seed):
+    boxes, logits = scattered(seed)
+    overlaps, groups = f_overlap(boxes, boxes), {}
+    for window in np.argsort(-logits):
+        groups.setdefault(next((one for one in groups if overlaps[window, one] > SAME), window), []).append(window)
+    merged, scores, leaders = merge(boxes, logits)
+    assert sorted(leaders) == sorted(groups)
+    assert (np.diff(scores) <= 0).all()
+    for box, score, leader in zip(merged, scores, leaders, strict=True):
+        votes = np.exp(logits[groups[leader]] / TEMPERATURE)
+        assert score == pytest.approx(TEMPERATURE * np.log(votes.sum()))
+        assert box == pytest.approx(np.average(boxes[groups[leader]], axis=0, weights=votes))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_suppression_matches_the_oracle(seed):
+    boxes, _ = scattered(seed)
+    covers, kept = intersections(boxes, boxes) > COVERED * np.minimum.outer(areas(boxes), areas(boxes)), []
+    for row in range(len(boxes)):
+        if not covers[row, kept].any():
+            kept.append(row)
+    assert suppress(boxes).tolist() == kept
