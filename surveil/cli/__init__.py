@@ -21,6 +21,7 @@ COMMANDS = {
     "train": "Train a cascade from labelled faces and backgrounds.",
     "adapt": "Derive a McCascade for an occlusion or a pose.",
     "evaluate": "Score models on labelled sets: tables, ROC and FROC plots.",
+    "experiments": "Repeat the experiments of the McCascade paper.",
     "config": "Print a settings file with every default.",
 }
 

@@ -18,7 +18,7 @@ from surveil.datasets.labels import classes
 from surveil.datasets.pictures import full
 from surveil.errors import SettingsError
 from surveil.evaluation.comparison import Comparison, Entry, file_names
-from surveil.evaluation.curves import Curve, shortened
+from surveil.evaluation.curves import Curve, removing_levels
 from surveil.evaluation.matching import Criterion, Measure
 from surveil.evaluation.outcome import Outcome, detect
 from surveil.evaluation.recorded import as_found, read_recorded
@@ -182,16 +182,19 @@ class _Live:
 
     def measure(self, labelled: LabelledSet) -> Measured:
         outcome = self._outcome(self.model, labelled)
-        curve = Curve.of(outcome)
-        for model in shortened(self.model, range(1, min(self.removed, self.model.main.depth) + 1)):
-            if curve.false[-1] < ENOUGH * len(labelled):
-                curve = curve.extended(Curve.of(self._outcome(model, labelled)))
+        curve = removing_levels(
+            Curve.of(outcome),
+            self.model,
+            lambda model: Curve.of(self._outcome(model, labelled)),
+            range(1, self.removed + 1),
+            ENOUGH * len(labelled),
+        )
         return outcome, curve, self._tracking(labelled, labelled.video) if labelled.video and self.track else None
 
     def _outcome(self, model: "Model", labelled: LabelledSet) -> Outcome:
         from surveil.detection.detector import Detector
 
-        detector = Detector(**self.config.detector.model_dump() | {"model": model, "min_score": 0})
+        detector = Detector(model, min_score=0, **self.config.detector.model_dump(exclude={"model", "min_score"}))
         found = progress(detect(detector, labelled), f"{labelled.name}: {self.name}", len(labelled))
         return Outcome.judge(labelled, found, self.criterion)
 

@@ -79,7 +79,8 @@ class Comparison:
         return {"images": len(self.labelled), "faces": len(self.entries[0].outcome.attributes), "detectors": detectors}
 
     def tables(self) -> Iterator[Table]:
-        name, faces, rows = self.labelled.name, len(self.entries[0].outcome.attributes), []
+        name, faces = self.labelled.name, len(self.entries[0].outcome.attributes)
+        rows: list[list[Any]] = []
         for entry in self.entries:
             figures = entry.figures()
             score = "any" if figures["threshold"] is None else f"{entry.threshold:.4f}"

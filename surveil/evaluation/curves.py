@@ -1,6 +1,6 @@
 """ROC and FROC curves (Bouges et al., sections 6 and 6.4.1)."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
@@ -45,6 +45,11 @@ class Curve:
         precision = found / np.maximum(found + self.false, 1e-9)
         return float(np.diff(self.recall) @ np.maximum.accumulate(precision[::-1])[::-1][1:])
 
+    def up_to(self, false_positives: float) -> Self:
+        """Ending at so many, unless it ends sooner."""
+        false = np.unique(self.false.clip(max=int(false_positives)))
+        return type(self)(false, self.recall_at(false))
+
     def extended(self, shorter: "Curve") -> Self:
         """With the points of a cascade of fewer levels that lie past this curve's end."""
         past = shorter.false > self.false[-1]
@@ -52,8 +57,14 @@ class Curve:
         return type(self)(np.append(self.false, shorter.false[past]), np.append(self.recall, recall))
 
 
-def shortened(model: "Model", removed: Sequence[int]) -> Iterator["Model"]:
-    """The model without so many last levels, in all its cascades at once. The first level always stays."""
+def removing_levels(
+    curve: Curve, model: "Model", sweep: Callable[["Model"], Curve], removed: Iterable[int], enough: float
+) -> Curve:
+    """Extend the model's curve without so many last levels, in all cascades at once, to `enough` false positives."""
     for count in removed:
-        if count < model.main.depth:
-            yield replace(model, cascades=tuple(one.first(one.depth - count) for one in model.cascades))
+        if count >= model.main.depth or curve.false[-1] >= enough:
+            break
+        curve = curve.extended(
+            sweep(replace(model, cascades=tuple(one.first(one.depth - count) for one in model.cascades)))
+        )
+    return curve

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import cycle
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -66,7 +66,9 @@ def plot(charts: Sequence[Chart], path: Path) -> None:
             axes.set(ylabel=RECALL, ylim=(0, 101), axisbelow=True)
             axes.grid(alpha=0.3)
             names = [printable(series.name) for series in chart.series]
-            below = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.16), "ncols": 3} if chart.kind == "bars" else {}
+            below: dict[str, Any] = (
+                {"loc": "upper center", "bbox_to_anchor": (0.5, -0.16), "ncols": 3} if chart.kind == "bars" else {}
+            )
             axes.legend(drawn, names, fontsize=8, **below)
 
 
@@ -87,7 +89,7 @@ def _steps(axes: "Axes", chart: Chart) -> list:
 def _bars(axes: "Axes", chart: Chart) -> list:
     names, width = [printable(str(name)) for name in chart.series[0].x], 0.8 / len(chart.series)
     places = np.arange(len(names))
-    slanted = {"rotation": 25, "ha": "right"} if sum(map(len, names)) > 70 else {}
+    slanted: dict[str, Any] = {"rotation": 25, "ha": "right"} if sum(map(len, names)) > 70 else {}
     axes.set_xticks(places + 0.4 - width / 2, names, **slanted)
     return [axes.bar(places + index * width, series.y, width) for index, series in enumerate(chart.series)]
 

@@ -1,0 +1,1 @@
+"""The experiments of Bouges et al., section 6, repeated with any model."""
