@@ -95,7 +95,8 @@ class Comparison:
             yield Table(
                 f"{name}: recall by {attribute}", [attribute, "faces", *(one.name for one in self.entries)], rows
             )
-        if rows := [[entry.name, *entry.tracking] for entry in self.entries if entry.tracking]:
+        rows = [[entry.name, *entry.tracking] for entry in self.entries if entry.tracking]
+        if rows:
             yield Table(f"{name}: tracking", ["detector", "IDF1", "recall", "people", "counted"], rows)
 
     def draw(self, folder: Path, mistakes: int) -> None:

@@ -37,7 +37,7 @@ def match(labels: LabelledImage, boxes: np.ndarray, scores: np.ndarray, criterio
     Lower scores never change what higher ones take, so one matching serves every threshold.
     """
     overlaps = criterion.overlaps(boxes, labels.boxes)
-    false = ~overlaps[:, labels.ignored].any(axis=1)
+    false = overlaps[:, labels.ignored].sum(axis=1) == 0
     overlaps[:, labels.ignored] = 0
     found, rows = np.full(len(labels.boxes), NEVER), np.flatnonzero(overlaps.any(axis=1))
     for row in rows[np.argsort(-scores[rows], kind="stable")]:

@@ -2,7 +2,6 @@
 
 import json
 import logging
-from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -21,18 +20,25 @@ Faces = list[dict[str, Any]]
 
 
 def read_recorded(path: Path, labelled: LabelledSet) -> list[Faces]:
-    """The `faces` of each picture of the set. Lines about other pictures are passed over."""
-    sources: dict[tuple[str, int], dict[tuple[str, ...], Faces]] = defaultdict(dict)
+    """The `faces` of each picture of the set. Lines about other pictures are passed over.
+
+    The set may have moved since, so a line belongs to the picture whose path ends most like its source.
+    """
+    endings = _endings(labelled)
+    frames: list[Faces | None] = [None] * len(labelled)
+    likeness, tied = [0] * len(labelled), {}
     for number, text in read_lines(path):
         with at(path, number):
             source, frame, faces = _record(text)
-        if source.parts in sources[source.name, frame]:
-            raise bad_label(path, number, f"a second line for {source}, frame {frame}")
-        sources[source.name, frame][source.parts] = faces
-    frames = []
-    for index, image in enumerate(labelled.labels):
-        whole = full(image.path)
-        frames.append(_closest(whole, sources[whole.name, index if labelled.video else 0]))
+        known = (source.parts[i:] for i in range(len(source.parts)) if (frame, source.parts[i:]) in endings)
+        if (ending := next(known, None)) and (index := endings[frame, ending]) is not None:
+            if len(ending) > likeness[index]:
+                frames[index], likeness[index] = faces, len(ending)
+                tied.pop(index, None)
+            elif len(ending) == likeness[index]:
+                tied[index] = number
+    for index, number in tied.items():
+        raise bad_label(path, number, f"a second line for {labelled.title(index)} of {labelled.name}")
     if missing := [index for index, faces in enumerate(frames) if faces is None]:
         counts = f"{len(missing)} of the {len(frames)} pictures of {labelled.name}"
         if len(missing) == len(frames):
@@ -69,17 +75,12 @@ def _record(text: str) -> tuple[Path, int, Faces]:
         raise ValueError("expected a source, and faces that each have a box") from None
 
 
-def _closest(picture: Path, named_alike: dict[tuple[str, ...], Faces]) -> Faces | None:
-    """The source that shares most of the end of the picture's path: the set may have moved since."""
-    if len(named_alike) < 2:
-        return next(iter(named_alike.values()), None)
-    for length in range(len(picture.parts), 0, -1):
-        if (faces := named_alike.get(picture.parts[-length:])) is not None:
-            return faces
-    for length in range(2, len(picture.parts) + 1):
-        named_alike = {
-            parts: faces for parts, faces in named_alike.items() if parts[-length:] == picture.parts[-length:]
-        }
-        if len(named_alike) < 2:
-            break
-    return next(iter(named_alike.values())) if len(named_alike) == 1 else None
+def _endings(labelled: LabelledSet) -> dict[tuple[int, tuple[str, ...]], int | None]:
+    """For a frame's number and the end of a path: the picture's index, or None if several end so."""
+    endings: dict[tuple[int, tuple[str, ...]], int | None] = {}
+    for index, image in enumerate(labelled.labels):
+        parts = full(image.path).parts
+        for start in range(len(parts)):
+            key = index if labelled.video else 0, parts[start:]
+            endings[key] = None if key in endings else index
+    return endings

@@ -28,7 +28,7 @@ from surveil.training.trainer import Trainer
 log = logging.getLogger(__name__)
 
 RATES = (0.02, 0.1, 1)  # false positives per picture, at which tables read the FROC curves
-MINED_PICTURES = 400
+MINED_PICTURES = 500  # the most for one level
 
 
 class Findings(NamedTuple):
@@ -58,7 +58,7 @@ class Lab:
         values = {
             "derived": (),
             "verifier": None,
-            "mined_pictures": min(self.recipe.mined_pictures, self.count(MINED_PICTURES, 20)),
+            "mined_pictures": min(self.recipe.mined_pictures, MINED_PICTURES),
         }
         return TrainingData.load(self.recipe.model_copy(update=values))
 

@@ -2,6 +2,8 @@
 
 import logging
 from dataclasses import replace
+from functools import partial
+from itertools import cycle
 
 import numpy as np
 
@@ -9,11 +11,11 @@ from surveil.cascade.model import Cascade, Model
 from surveil.cascade.patches import weak_values
 from surveil.datasets.mot import PERSON
 from surveil.evaluation.groups import by_attribute
-from surveil.evaluation.matching import NEVER, Criterion
+from surveil.evaluation.matching import Criterion
 from surveil.evaluation.outcome import Outcome
 from surveil.evaluation.plots import Chart, Series
 from surveil.evaluation.recorded import as_found, read_recorded
-from surveil.evaluation.tables import Table
+from surveil.evaluation.tables import Cell, Table
 from surveil.experiments.lab import Findings, Lab, missing_share, together
 from surveil.training.mining import draw
 from surveil.training.recipe import Derived
@@ -22,7 +24,7 @@ log = logging.getLogger(__name__)
 
 SETS = {"lower": "masks", "upper": "sunglasses"}
 MAP_SAMPLES = 4000  # of each class
-SCENE_RATE = 0.1  # false positives per frame, when no baseline sets their number
+SCENE_RATE = 0.1  # false positives per frame
 
 
 def with_evidence(lab: Lab, *occlusions: str) -> Model:
@@ -31,7 +33,8 @@ def with_evidence(lab: Lab, *occlusions: str) -> Model:
 
 def occlusions(lab: Lab) -> Findings:
     """Figures 17 and 18a, and the naive approach beside them."""
-    main, parts, missing = lab.model.main, [], []
+    main, parts = lab.model.main, []
+    missing: list[list[Cell]] = []
     for occlusion, name in SETS.items():
         cascade = lab.mccascade(Derived(occlusion=occlusion))
         models = {
@@ -68,14 +71,14 @@ def performance(lab: Lab) -> Findings:
         data, count = lab.data, lab.count(MAP_SAMPLES, 200)
         rng = data.random(21)
         faces = data.renderer(geometry).render(data.recipe.main, count, True, rng).patches
-        others = draw(geometry, data.pictures(rng, held_out=True), count, rng).patches
+        others = draw(geometry, cycle(data.pictures(rng, held_out=True)), count, rng).patches
         return classification_rates(main, faces, others).tolist()
 
     rates = np.array(lab.notebook.figures("classification rates", measure))
     cells = performance_map(subwindows, rates, geometry.window)
     middle = (main.box[1] + main.box[3] / 2) * geometry.window
     above, upper = subwindows[:, 1] + subwindows[:, 3] / 2 < middle, cells[: round(middle)].sum() / cells.sum()
-    rows = [
+    rows: list[list[Cell]] = [
         [name, int(half.sum()), 100 * float(rates[half].mean()) if half.any() else None, 100 * float(share)]
         for name, half, share in (("upper", above, upper), ("lower", ~above, 1 - upper))
     ]
@@ -85,31 +88,29 @@ def performance(lab: Lab) -> Findings:
 
 
 def scene(lab: Lab) -> Findings:
-    """Figure 21: each detector at the baseline's number of false positives."""
+    """Figure 21: each detector at the baseline's number of false positives, and at a fixed rate of them."""
     whole = lab.open_set("doorway")
-    results, allowed = {}, int(SCENE_RATE * len(whole))
+    budgets, results = [int(SCENE_RATE * len(whole))], {}
 
-    def rates(outcome: Outcome, threshold: float) -> dict:
-        people = {person: group.recall for person, group in by_attribute(outcome, PERSON, threshold).items()}
-        return {"people": people, "false": outcome.false_positives(threshold)}
+    def rates(outcome: Outcome) -> list[dict[str, float]]:
+        groups = (by_attribute(outcome, PERSON, outcome.threshold_for(budget)) for budget in budgets)
+        return [{person: group.recall for person, group in people.items()} for people in groups]
+
+    def scan(name: str, model: Model) -> list[dict[str, float]]:
+        log.info("Scanning %s: %s", whole.name, name)
+        return rates(lab.outcome(model, whole))
 
     if lab.baseline:
         outcome = Outcome.judge(whole, map(as_found, read_recorded(lab.baseline, whole)), Criterion())
-        results[lab.baseline.stem], allowed = rates(outcome, NEVER), len(outcome.false.scores)
+        budgets.insert(0, len(outcome.false.scores))
+        results[f"baseline: {lab.baseline.stem}"] = rates(outcome)
     for name, model in ("cascade", lab.joined(lab.model.main)), ("McCascades + evidence", with_evidence(lab)):
-
-        def measure(name: str = name, model: Model = model) -> dict:
-            log.info("Scanning %s: %s", whole.name, name)
-            outcome = lab.outcome(model, whole)
-            return rates(outcome, outcome.threshold_for(allowed))
-
-        results[name] = lab.notebook.figures(f"scene {allowed} {name}", measure)
-    series = [Series(name, list(one["people"]), list(one["people"].values())) for name, one in results.items()]
-    rows = [
-        [one.name, results[one.name]["false"], float(np.mean(one.y)), min(one.y), list(one.y).count(0)]
-        for one in series
-    ]
-    header = ["detector", "false positives", "mean rate, %", "worst person, %", "people never found"]
-    return Findings(
-        [Table(f"{whole.name}: by person", header, rows)], [Chart(f"{whole.name}: by person", "", series, "bars")]
-    )
+        results[name] = lab.notebook.figures(f"scene {budgets} {name}", partial(scan, name, model))
+    parts = []
+    for index, budget in enumerate(budgets):
+        title = f"{whole.name}: by person, with at most {budget} false positives"
+        series = [Series(name, list(one[index]), list(one[index].values())) for name, one in results.items()]
+        rows: list[list[Cell]] = [[one.name, float(np.mean(one.y)), min(one.y), one.y.count(0)] for one in series]
+        table = Table(title, ["detector", "mean rate, %", "worst person, %", "people never found"], rows)
+        parts.append(Findings([table], [] if index else [Chart(title, "", series, "bars")]))
+    return together(parts)

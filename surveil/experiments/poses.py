@@ -4,12 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from surveil.cascade.ellipsoid import Rotation
 from surveil.cascade.model import Cascade, Model
 from surveil.cascade.variants import Variant
 from surveil.errors import InputError
 from surveil.evaluation.sets import LabelledSet
-from surveil.evaluation.tables import Table
+from surveil.evaluation.tables import Cell, Table
 from surveil.experiments.lab import Findings, Lab, missing_share, together
 from surveil.training.recipe import Derived
 
@@ -47,13 +46,11 @@ def multiview(lab: Lab) -> Model:
 
 def poses(lab: Lab) -> Findings:
     """Figures 23 and 24, and the naive approach on the paper's own ellipsoid beside them."""
-    main, parts, rows = lab.model.main, [], []
+    main, parts = lab.model.main, []
+    rows: list[list[Cell]] = []
     for angle in ANGLES:
         cascade = turned_cascade(lab, angle)
-        naive, papers = (
-            replace(Variant(rotation=rotation).apply(main), box=cascade.box)
-            for rotation in (cascade.rotation, Rotation(angle, 0, PAPERS_AXES))
-        )
+        naive, papers = (_naive(main, cascade, axes) for axes in (cascade.rotation.axes, PAPERS_AXES))
         models = {
             "cascade": lab.joined(main),
             "MaCascade": lab.joined(naive),
@@ -66,3 +63,10 @@ def poses(lab: Lab) -> Findings:
         rows.append([f"{angle:g}", axes, missing_share(cascade), missing_share(papers)])
     header = ["yaw", "a, b, c in window sides", "missing, %", "with the paper's axes"]
     return together([*parts, Findings([Table("The ellipsoid", header, rows)])])
+
+
+def _naive(main: Cascade, fitted: Cascade, axes: tuple[float, float, float]) -> Cascade:
+    """The main cascade moved to the pose of `fitted`. A deeper ellipsoid moves the face further in the window."""
+    rotation, middle = replace(fitted.rotation, axes=axes), np.array([0.5, 0.5])
+    box = np.add(fitted.box, (*(rotation.move(middle) - fitted.rotation.move(middle)), 0, 0))
+    return replace(Variant(rotation=rotation).apply(main), box=tuple(box.tolist()))

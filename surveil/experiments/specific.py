@@ -17,7 +17,7 @@ LEVELS, SAMPLES = 9, 5000
 
 
 def specific(lab: Lab) -> Findings:
-    count = lab.count(SAMPLES, 200)
+    count = lab.count(SAMPLES, 1000)
     changes = {"levels": lab.recipe.model_dump()["levels"][:LEVELS], "positives": count, "negatives": count}
     upright = lab.train("nine levels", changes)
     cases = [

@@ -104,11 +104,10 @@ class Trials:
     def cascade(self) -> Cascade:
         lab, known = self.lab, self.lab.recipe.levels
         levels = [
-            known[min(index, len(known) - 1)].model_dump()
-            | {"size": size, "detection": D_MIN, "false_positive": 0}
+            known[min(index, len(known) - 1)].model_dump() | {"size": size, "detection": D_MIN, "false_positive": 0}
             for index, size in enumerate(SIZES)
         ]
-        sizes = {"positives": lab.count(POSITIVES, 200), "negatives": lab.count(NEGATIVES, 400)}
+        sizes = {"positives": lab.count(POSITIVES, 200), "negatives": lab.count(NEGATIVES, 1000)}
         return lab.train("three levels", {"levels": levels, "false_windows": 0, **sizes}).main
 
     @cached_property
