@@ -26,7 +26,7 @@ def read_recorded(path: Path, labelled: LabelledSet) -> list[Faces]:
     """
     endings = _endings(labelled)
     frames: list[Faces | None] = [None] * len(labelled)
-    likeness, tied = [0] * len(labelled), {}
+    likeness, tied = [0] * len(labelled), dict[int, int]()
     for number, text in read_lines(path):
         with at(path, number):
             source, frame, faces = _record(text)
