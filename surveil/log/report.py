@@ -15,6 +15,7 @@ from typing import Any, Literal, Self
 
 from surveil.errors import InputError, SettingsError
 from surveil.log.files import owned_path
+from surveil.log.motion import MotionSpan, read_motion
 from surveil.log.schema import files_folder, open_log
 
 Interval = Literal["hour", "day"]
@@ -134,6 +135,10 @@ class Report:
         columns = "person", "source", "line", "direction", "time"
         rows = self._select(f"SELECT {', '.join(columns)} FROM crossings WHERE {{within}} ORDER BY time", "time")
         return (dict(zip(columns, row, strict=True)) for row in rows)
+
+    def motion(self) -> list[MotionSpan]:
+        """The spans of motion with no face that reach into the range."""
+        return [span for span in read_motion(self._db, self.start, self.stop) if span.source in self.sources]
 
     def counts(self, by: Interval) -> list[Tally]:
         """A tally for each source and each local hour or day, also those in which nothing was seen.

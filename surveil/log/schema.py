@@ -18,7 +18,8 @@ MIGRATIONS = [
         id INTEGER PRIMARY KEY, source TEXT NOT NULL, address TEXT NOT NULL, up INTEGER NOT NULL,
         start REAL NOT NULL, stop REAL NOT NULL,
         epoch REAL NOT NULL,  -- when the source's first frame was; subtract it for a position in a recording
-        width INTEGER, height INTEGER, reason TEXT);
+        width INTEGER, height INTEGER, reason TEXT,
+        recording INTEGER REFERENCES recordings);  -- if it was scanned
     CREATE INDEX uptime_stop ON uptime (stop);
     CREATE INDEX uptime_source ON uptime (source, start);
 
@@ -28,12 +29,13 @@ MIGRATIONS = [
         cascades TEXT NOT NULL,  -- JSON: detections by cascade
         state TEXT NOT NULL);  -- open, closed, or interrupted by a crash
     CREATE INDEX visits_time ON visits (first_seen);
+    CREATE INDEX visits_source ON visits (source, last_seen, first_seen);
     CREATE INDEX visits_open ON visits (state) WHERE state = 'open';
 
     CREATE TABLE detections (
         person INTEGER NOT NULL REFERENCES visits, frame INTEGER NOT NULL, time REAL NOT NULL,
         x REAL NOT NULL, y REAL NOT NULL, w REAL NOT NULL, h REAL NOT NULL, score REAL NOT NULL, cascade TEXT NOT NULL,
-        PRIMARY KEY (person, frame)) WITHOUT ROWID;
+        PRIMARY KEY (person, time)) WITHOUT ROWID;
 
     CREATE TABLE crossings (
         person INTEGER NOT NULL REFERENCES visits, source TEXT NOT NULL, line TEXT NOT NULL,
@@ -43,6 +45,20 @@ MIGRATIONS = [
     CREATE TABLE dwell (
         person INTEGER NOT NULL REFERENCES visits, zone TEXT NOT NULL, seconds REAL NOT NULL,
         PRIMARY KEY (person, zone)) WITHOUT ROWID;
+
+    CREATE TABLE motion (  -- a span in which something moved that no face accounts for
+        uptime INTEGER NOT NULL REFERENCES uptime, start REAL NOT NULL, stop REAL NOT NULL,
+        PRIMARY KEY (uptime, start)) WITHOUT ROWID;
+    CREATE INDEX motion_stop ON motion (stop);
+
+    CREATE TABLE recordings (  -- a file that `surveil scan` has met
+        id INTEGER PRIMARY KEY, source TEXT NOT NULL, address TEXT NOT NULL,
+        size INTEGER NOT NULL, digest TEXT NOT NULL,  -- know it again under another name
+        epoch REAL NOT NULL, clock TEXT NOT NULL,  -- when it begins, and what said so
+        duration REAL NOT NULL, width INTEGER NOT NULL, height INTEGER NOT NULL);
+    CREATE TABLE scanned (  -- the parts of it that are in the log, in seconds from its first frame
+        recording INTEGER NOT NULL REFERENCES recordings, start REAL NOT NULL, stop REAL NOT NULL,
+        PRIMARY KEY (recording, start)) WITHOUT ROWID;
 
     CREATE TABLE files (  -- the only files that the log ever deletes; paths start in its folder
         path TEXT PRIMARY KEY, source TEXT NOT NULL,

@@ -63,6 +63,11 @@ class Counter:
         points = np.clip(centres(faces.boxes), 0, self._corner).tolist()
         return faces[np.array([all(cv2.pointPolygonTest(m, p, False) < 0 for m in self._masks) for p in points])]
 
+    def blank_masks(self, grid: np.ndarray) -> None:
+        """Zero the masked cells of a uint8 grid that spans the picture."""
+        for mask in self._layout.masks:
+            cv2.fillPoly(grid, [(np.array(mask) * grid.shape[::-1]).astype(np.int32)], (0,))
+
     def dwell(self, person: int) -> dict[str, float]:
         """Seconds that a visit has spent in each zone that it has entered."""
         return dict(self._visits[person].dwell) if person in self._visits else {}

@@ -10,6 +10,7 @@ import numpy as np
 
 from surveil.detections import Detections
 from surveil.frames import Frame, Packet
+from surveil.monitor.activity import Activity
 from surveil.monitor.counting import Counter
 from surveil.monitor.settings import Layout, TrackerSettings
 from surveil.monitor.tracker import Tracker
@@ -49,6 +50,7 @@ class Monitor:
         self.name, self.address = name, address
         self._tracker = Tracker(settings, min_score, next_person or count(1).__next__)
         self._counter = Counter(layout)
+        self._activity = Activity()
         self._shape: tuple[int, ...] = ()
         self._time, self._epoch = 0.0, now()
         self._total = self._dropped = 0
@@ -106,6 +108,7 @@ class Monitor:
             lag=monotonic() - frame.arrived,
             dropped=self._dropped,
             packets=packets,
+            motion=self._activity.update(frame, present, self._counter),
         )
 
     def pause(self, state: SourceState, message: str = "") -> Result:
