@@ -42,7 +42,8 @@ def report(folder, camera):
     start, step = 1_767_225_600, 8.64
     with closing(open_log(folder / "a.db", write=True)) as db:
         db.executescript(f"""BEGIN;
-            INSERT INTO uptime VALUES (1, 'door', 'door', 1, {start}, {start + step * 1e6}, {start}, 800, 600, NULL);
+            INSERT INTO uptime (id, source, address, up, start, stop, epoch)
+            VALUES (1, 'door', 'door', 1, {start}, {start + step * 1e6}, {start});
             WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1000000) INSERT INTO visits
             SELECT i, 'door', 1, {start} + {step} * i, {start} + {step} * i + 3, 70, 75,
                 '{{"main": 70}}', 'closed' FROM n;

@@ -19,14 +19,17 @@ TrackState = Literal["tentative", "static", "present", "hidden"]
 
 
 class Portrait:
-    """A face in a frame. It is cut out, and the frame let go, when someone first asks for it."""
+    """A face in a frame. It is cut out, and the frame let go, when someone first asks for it.
+
+    `quality` ranks it among the portraits of its visit.
+    """
 
     MARGIN = 0.35
     MAX_SIDE = 256
 
-    def __init__(self, pixels: Pixels, box: Box) -> None:
+    def __init__(self, pixels: Pixels, box: Box, quality: float = 0.0) -> None:
         self._content: Pixels | np.ndarray = pixels
-        self._box = box
+        self._box, self.quality = box, quality
 
     def image(self) -> np.ndarray:
         """The face with a margin, in BGR."""
@@ -59,6 +62,7 @@ class Track(NamedTuple):
     box: where it was last detected. velocity: of its centre, in pixels a second.
     frames: those processed from its first detection to its last.
     cascades: how many of its detections each cascade made. zones: seconds spent in each.
+    serial: tells a source's tracks apart, also those with no `person`.
     """
 
     person: int | None
@@ -73,6 +77,7 @@ class Track(NamedTuple):
     cascades: Mapping[str, int]
     zones: Mapping[str, float]
     portrait: Portrait | None
+    serial: int = 0
 
     @property
     def dwell(self) -> float:
@@ -113,6 +118,7 @@ class Result:
     seconds: time by stage. lag: seconds from the frame's arrival to this result. dropped: frames so far.
     survivors: windows entering each level of the cascade.
     packets: the compressed video since the previous result, when clips are on.
+    motion: the start and stop of a span of motion with no face, when this frame begins or lengthens one.
     """
 
     source: str
@@ -135,6 +141,7 @@ class Result:
     lag: float = 0.0
     dropped: int = 0
     packets: tuple[Packet, ...] = ()
+    motion: tuple[float, float] | None = None
 
     def records(self) -> list[dict[str, Any]]:
         """The `faces` of a JSON line."""

@@ -4,6 +4,7 @@ import logging
 import sqlite3
 import threading
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from time import monotonic
 from time import time as now
@@ -57,6 +58,9 @@ class Recorder:
             if self._settings.clips:
                 footage = Footage(result.packets, result.epoch + result.time, bool(result.tracks))
                 self._footage.append((result.source, footage if result.frame else None))
+            if span and result.motion:
+                start, stop = (span.epoch + time for time in result.motion)
+                batch.motion[span.id, max(start, span.start)] = stop
             if not span or not result.sightings:
                 return
             for track in result.tracks:
@@ -139,7 +143,7 @@ class Recorder:
             except sqlite3.OperationalError as error:
                 if not held.detections or error.sqlite_errorcode != sqlite3.SQLITE_FULL:
                     raise
-                self._store.write(Batch(held.spans, held.visits, [], held.crossings), final)  # the counts may still fit
+                self._store.write(replace(held, detections=[]), final)  # the counts may still fit
                 if self._file_failure != str(error):
                     log.warning("%s: %s; single detections are left out, counting goes on", self._store.path, error)
                 self._file_failure = str(error)

@@ -30,6 +30,7 @@ class Span(NamedTuple):
     width: int | None = None
     height: int | None = None
     reason: str | None = None
+    recording: int | None = None
 
 
 class Visit(NamedTuple):
@@ -40,18 +41,20 @@ class Visit(NamedTuple):
 
 @dataclass
 class Batch:
-    """What one transaction writes. Spans and visits are kept by key, at their latest."""
+    """What one transaction writes. Spans, visits and motion are kept by key, at their latest."""
 
     spans: dict[int, Span] = field(default_factory=dict)
     visits: dict[int, Visit] = field(default_factory=dict)
     detections: list[tuple] = field(default_factory=list)
     crossings: list[tuple] = field(default_factory=list)
+    motion: dict[tuple[int, float], float] = field(default_factory=dict)  # the stop, by uptime and start
 
     def extend(self, later: "Batch") -> None:
         self.spans |= later.spans
         self.visits |= later.visits
         self.detections += later.detections
         self.crossings += later.crossings
+        self.motion |= later.motion
 
 
 class Store:
@@ -103,7 +106,7 @@ class Store:
             visits.append((person, span.source, span.id, *seen, *figures))
             dwell += [(person, zone, seconds) for zone, seconds in track.zones.items()]
         with self.transaction() as db:
-            db.executemany("REPLACE INTO uptime VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", batch.spans.values())
+            db.executemany("REPLACE INTO uptime VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", batch.spans.values())
             db.executemany(
                 """INSERT INTO visits
                 (person, source, uptime, first_seen, last_seen, detections, frames, cascades, state)
@@ -116,6 +119,7 @@ class Store:
             db.executemany("REPLACE INTO dwell VALUES (?, ?, ?)", dwell)
             db.executemany("REPLACE INTO detections VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", batch.detections)
             db.executemany("INSERT INTO crossings VALUES (?, ?, ?, ?, ?)", batch.crossings)
+            db.executemany("REPLACE INTO motion VALUES (?, ?, ?)", [(*key, stop) for key, stop in batch.motion.items()])
             if visits or final:
                 db.execute("UPDATE numbering SET reserved = ?", (self.last_person + (0 if final else RESERVE),))
 

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Sequence
+from itertools import count
 from math import hypot, log
 from typing import NamedTuple
 
@@ -27,6 +28,7 @@ WALKING = 0.7  # widths a second
 MIN_DETECTIONS = 3
 MIN_MOVES = 2  # frames in a row that must show movement
 BACKLOG = 300  # sightings kept from before confirmation
+_SERIALS = count(1)
 
 
 class Step(NamedTuple):
@@ -44,6 +46,7 @@ class _Trail:
 
     def __init__(self, first: Sighting, tick: int, anchor: Anchor | None) -> None:
         self.person: int | None = None
+        self.serial = next(_SERIALS)
         self.motion = Motion(first.time, first.box)
         self.first = self.last = first
         self.first_tick = self.last_tick = tick
@@ -83,14 +86,14 @@ class _Trail:
         whole = x >= 0 and y >= 0 and x + w <= width and y + h <= height
         quality = self.last.score**2 * min(w, 160) * (1 if self.last.cascade == "main" else 0.5) * (1 if whole else 0.3)
         if self.portrait is None or quality > 1.05 * self.quality:
-            self.portrait, self.quality = Portrait(frame.pixels, self.last.box), quality
+            self.portrait, self.quality = Portrait(frame.pixels, self.last.box, quality), quality
 
     def snapshot(self, state: TrackState) -> Track:
         last, velocity = self.last, (self.motion.vx, self.motion.vy)
         frames = self.last_tick - self.first_tick + 1
         return Track(
             self.person, state, last.box, velocity, last.score, self.first.time, last.time,
-            self.detections, frames, self.cascades, {}, self.portrait,
+            self.detections, frames, self.cascades, {}, self.portrait, self.serial,
         )  # fmt: skip
 
 
