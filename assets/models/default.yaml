@@ -13,21 +13,20 @@ augmentation: {roll: 8}
 yaws: [-33, 33]
 positives: 120000
 negatives: 50000
-mined_pictures: 6000
+mined_pictures: 7800
 candidates: 6
 levels:  # a false-positive goal of 0 is never met, so each level has its full size
   - {size: 20, depth: 2, shrinkage: 0.8, detection: 0.99, false_positive: 0}
   - {size: 32, depth: 2, shrinkage: 0.8, detection: 0.99, false_positive: 0}
   - {size: 64, depth: 2, shrinkage: 0.8, detection: 0.99, false_positive: 0}
-  - {size: 20, detection: 0.99, false_positive: 0}
-  - {size: 40, detection: 0.99, false_positive: 0}
-  - {size: 80, detection: 0.99, false_positive: 0}
-  - {size: 128, detection: 0.99, false_positive: 0}
-  - {size: 192, detection: 0.99, false_positive: 0}
-  - {size: 256, detection: 0.99, false_positive: 0}
+  - {size: 20, detection: 0.995, false_positive: 0}
+  - {size: 40, detection: 0.995, false_positive: 0}
+  - {size: 80, detection: 0.995, false_positive: 0}
+  - {size: 128, detection: 0.995, false_positive: 0}
+  - {size: 224, detection: 0.995, false_positive: 0}
 derived:
-  - {occlusion: lower, yaws: [-55, 55], share: 0.5, own: 0.8, prior: 0.2, detection: [0.9, 0.92, 0.9, 0.94, 0.97, 0.98]}
-  - {occlusion: upper, share: 0.25, prior: 0.1, detection: [0.8, 0.85, 0.85, 0.95, 0.97]}
-  - {yaw: 35, yaws: [33, 90], axes: [1.0, 0.7, 0.35], share: 0.5, own: 0.8, prior: 0.5, detection: [0.9, 0.92, 0.91, 0.94, 0.97, 0.98]}
-  - {yaw: -35, yaws: [-90, -33], axes: [1.0, 0.7, 0.35], share: 0.5, own: 0.8, prior: 0.5, detection: [0.9, 0.92, 0.91, 0.94, 0.97, 0.98]}
+  - {occlusion: lower, yaws: [-55, 55], share: 0.5, own: 0.8, prior: 0.5, detection: [0.9, 0.92, 0.91, 0.97, 0.98, 0.99]}
+  - {occlusion: upper, share: 0.25, prior: 0.2, detection: [0.85, 0.9, 0.9, 0.97, 0.98, 0.99]}
+  - {yaw: 35, yaws: [33, 90], axes: [1.0, 0.7, 0.35], share: 0.5, own: 0.8, prior: 0.7, detection: [0.88, 0.92, 0.92, 0.98, 0.99]}
+  - {yaw: -35, yaws: [-90, -33], axes: [1.0, 0.7, 0.35], share: 0.5, own: 0.8, prior: 0.7, detection: [0.88, 0.92, 0.92, 0.98, 0.99]}
 verifier: {rounds: 6, steps: 8000, tiles: 200000}

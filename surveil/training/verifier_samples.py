@@ -1,12 +1,14 @@
 """What the verifier learns from: tiles of faces, and of the cascades' false candidates."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from surveil.boxes import areas, centres
 from surveil.cascade.model import UNCOVERED, Model
+from surveil.cascade.plan import SELECTOR_LEVELS
 from surveil.detection.merging import merge
 from surveil.detection.pyramid import Octaves, build_octaves, cut
 from surveil.detection.scan import LOGIT, Scanner
@@ -47,7 +49,7 @@ def false_tiles(
     model: Model, pictures: Iterable[Background], count: int, settings: Augmentation, rng: np.random.Generator
 ) -> Tiles:
     """Up to `count` false candidates, drawn and weighted by how much the verifier so far believes in them."""
-    scanner, verifier = Scanner(model), Verifier(model.verifier) if model.verifier else None
+    scanner, verifier = Scanner(_lenient(model)), Verifier(model.verifier) if model.verifier else None
     found, weights, bar = [np.empty((0, TILE, TILE), np.uint8)], [np.empty((0, 2))], 0.0
     for picture, octaves, boxes, logits in candidates(scanner, pictures):
         clear = picture.is_clear(boxes)
@@ -79,6 +81,12 @@ def candidates(
         hits, _ = scanner.scan(octaves, scanner.tiles(picture.image.shape[::-1], MIN_FACE))
         boxes, logits, _ = merge(scanner.boxes(hits), hits[:, LOGIT])
         yield picture, octaves, boxes, logits
+
+
+def _lenient(model: Model) -> Model:
+    """With lower thresholds in the later levels: the real candidates are too few to learn from."""
+    slack = np.where(np.arange(model.main.depth) < SELECTOR_LEVELS, 0, 1).astype(np.float32)
+    return replace(model, cascades=tuple(replace(one, thresholds=one.thresholds - slack) for one in model.cascades))
 
 
 def _best(found: list[np.ndarray], weights: list[np.ndarray], count: int, bar: float) -> tuple[list, list, float]:
