@@ -2,6 +2,7 @@
 
 import atexit
 import os
+from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack, closing
 from itertools import count
@@ -42,7 +43,7 @@ class Session:
         self.failures: list[str] = []
         self.sources: dict[str, SourceSettings] = {}
         captures = self._open_sources(config.choose_sources(addresses), paced)
-        detector = detector or _load_detector(config)
+        detector = detector or load_detector(config)
         self.sinks: list[Sink] = []
         try:
             next_person = self._open_sinks()
@@ -54,6 +55,8 @@ class Session:
             labels = name, capture.source.label
             monitor = Monitor(*labels, self.sources[name], config.tracker, config.detector.min_score, next_person)
             lanes.append(Lane(capture, monitor))
+        self._addresses, self._monitors = addresses, [lane.monitor for lane in lanes]
+        self._changes: deque[tuple[Config, Scanner]] = deque(maxlen=1)
         self._pipeline = Pipeline(lanes, detector, config.detector.threads or _cores())
 
     @property
@@ -64,6 +67,10 @@ class Session:
         """End `results` cleanly. Safe from any thread and from a signal handler."""
         self._pipeline.stop()
 
+    def adjust(self, config: Config, detector: Scanner) -> None:
+        """Go on with another detector, and with `config`'s zones, lines and masks. Safe from any thread."""
+        self._changes.append((config, detector))
+
     def results(self) -> Generator[Result, None, None]:
         """Every source's frames and changes of state, each after the sinks have had it."""
         try:
@@ -71,6 +78,8 @@ class Session:
                 for result in results:
                     self._publish(result)
                     yield result
+                    if self._changes:
+                        self._apply(*self._changes.pop())
         finally:
             with closing(self):
                 for result in self._pipeline.finish():
@@ -80,6 +89,12 @@ class Session:
         with ExitStack() as stack:
             while self.sinks:
                 stack.callback(self.sinks.pop().close)
+
+    def _apply(self, config: Config, detector: Scanner) -> None:
+        self.config, self._pipeline.detector = config, detector
+        for monitor, source in zip(self._monitors, config.choose_sources(self._addresses), strict=True):
+            self.sources[monitor.name] = source
+            monitor.adjust(source, config.detector.min_score)
 
     def _publish(self, result: Result) -> None:
         if result.state == "failed":
@@ -131,7 +146,7 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _load_detector(config: Config) -> Scanner:
+def load_detector(config: Config) -> Scanner:
     """One thread a picture, since the pool gives each worker its own; and the weak faces too, for the tracker."""
     from surveil.detection.detector import Detector
 
