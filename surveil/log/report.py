@@ -101,6 +101,7 @@ class Report:
 
     def _select(self, query: str, time: str, **more: Any) -> sqlite3.Cursor:
         within = f"{time} >= :start AND {time} < :stop AND source IN (SELECT value FROM json_each(:sources))"
+        within += " AND person NOT IN (SELECT person FROM dismissed)"
         return self._db.execute(query.format(within=within), self._range | more)
 
     def visits(self, latest: int | None = None) -> Iterator[dict[str, Any]]:

@@ -66,7 +66,12 @@ MIGRATIONS = [
         start REAL NOT NULL, stop REAL NOT NULL, bytes INTEGER NOT NULL);
     CREATE INDEX files_person ON files (person, source, stop);
     CREATE INDEX files_age ON files (stop, bytes);
+    """,
     """
+    CREATE TABLE dismissed (  -- visits that no report counts
+        person INTEGER PRIMARY KEY,
+        reason TEXT NOT NULL);  -- false: the user says so; replaced: the recording was analysed again
+    """,
 ]
 
 

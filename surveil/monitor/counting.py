@@ -57,6 +57,17 @@ class Counter:
         self._masks = [scaled(mask) for mask in self._layout.masks]
         self._corner = width, height
 
+    def redraw(self, layout: Layout) -> None:
+        """Go on with other zones, lines and masks. Those that keep their name keep their counts."""
+        unmoved = {line.name for line in layout.lines if line in self._layout.lines}
+        self._layout = layout
+        self.lines = {line.name: self.lines.get(line.name, (0, 0)) for line in layout.lines}
+        self.zones = {zone.name: self.zones.get(zone.name, (0, 0)) for zone in layout.zones}
+        for visit in self._visits.values():  # a line that is moved past someone has not been crossed
+            visit.passages = {name: passage for name, passage in visit.passages.items() if name in unmoved}
+            visit.inside &= set(self.zones)
+        self.resize(*self._corner)
+
     def unmasked(self, faces: Detections) -> Detections:
         if not self._masks or not len(faces):
             return faces

@@ -111,6 +111,11 @@ class Monitor:
             motion=self._activity.update(frame, present, self._counter),
         )
 
+    def adjust(self, layout: Layout, min_score: float) -> None:
+        """Go on with other settings, between two steps. Visits continue."""
+        self._counter.redraw(layout)
+        self._tracker.min_score = min_score
+
     def pause(self, state: SourceState, message: str = "") -> Result:
         """The source gives no frames, for now or for good. Its visits end."""
         events: list[Event] = []
