@@ -8,7 +8,7 @@ faces:
 backgrounds: [train/backgrounds, extra/backgrounds]
 scenes: [train/scenes/annotations.json, extra/scenes/annotations.json]
 scales_per_octave: 3
-derived_step: 2
+derived_step: 3
 augmentation: {roll: 8}
 yaws: [-33, 33]
 positives: 120000
@@ -25,8 +25,8 @@ levels:  # a false-positive goal of 0 is never met, so each level has its full s
   - {size: 128, detection: 0.995, false_positive: 0}
   - {size: 224, detection: 0.995, false_positive: 0}
 derived:
-  - {occlusion: lower, yaws: [-55, 55], share: 0.5, own: 0.8, prior: 0.5, detection: [0.9, 0.92, 0.91, 0.97, 0.98, 0.99]}
-  - {occlusion: upper, share: 0.25, prior: 0.2, detection: [0.85, 0.9, 0.9, 0.97, 0.98, 0.99]}
-  - {yaw: 35, yaws: [33, 90], axes: [1.0, 0.7, 0.35], share: 0.5, own: 0.8, prior: 0.7, detection: [0.88, 0.92, 0.92, 0.98, 0.99]}
-  - {yaw: -35, yaws: [-90, -33], axes: [1.0, 0.7, 0.35], share: 0.5, own: 0.8, prior: 0.7, detection: [0.88, 0.92, 0.92, 0.98, 0.99]}
+  - {occlusion: lower, yaws: [-55, 55], share: 0.5, own: 0.8, prior: 0.8, detection: [0.9, 0.92, 0.91, 0.97, 0.98, 0.99]}
+  - {occlusion: upper, share: 0.25, prior: 0.3, detection: [0.85, 0.9, 0.9, 0.97, 0.98, 0.99]}
+  - {yaw: 35, yaws: [33, 90], axes: [1.0, 0.7, 0.35], share: 0.5, own: 0.8, prior: 1, detection: [0.88, 0.92, 0.92, 0.98, 0.99]}
+  - {yaw: -35, yaws: [-90, -33], axes: [1.0, 0.7, 0.35], share: 0.5, own: 0.8, prior: 1, detection: [0.88, 0.92, 0.92, 0.98, 0.99]}
 verifier: {rounds: 6, steps: 8000, tiles: 200000}

@@ -42,7 +42,8 @@ class Renderer:
         window, halo, step = self.geometry.window, self.geometry.halo, self.geometry.step
         target = derived.variant.rotation.move(home) * window + halo
         is_derived = derived.occlusion != UNCOVERED or derived.variant.rotation
-        spacing = step, step * (self.recipe.derived_step if is_derived else 1)
+        # A face more than one step from a scanned row is left to the neighbouring scales.
+        spacing = step, step * (min(self.recipe.derived_step, 2) if is_derived else 1)
         settings, side = self.recipe.augmentation, self.geometry.patch
         patches, boxes = np.empty((count, side, side), np.uint8), np.empty((count, 4))
         for i, row in enumerate(rng.permutation(rows.clip(max=len(faces) - 1))):
