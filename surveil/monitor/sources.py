@@ -53,6 +53,7 @@ class Video(Source):
     def __init__(self, label: str, location: Path | str, settings: CaptureSettings, keep_packets: bool) -> None:
         super().__init__(label)
         self.live = self.patient = isinstance(location, str)
+        self.path = location if isinstance(location, Path) and location.is_file() else None  # a pipe is read but once
         self._location, self._settings, self._keep_packets = location, settings, keep_packets
 
     def frames(self) -> Generator[Frame, None, None]:
@@ -70,19 +71,23 @@ class Pictures(Source):
         super().__init__(label)
         self.paths, self.fps = paths, fps
 
+    def frame(self, index: int) -> Frame:
+        began, path = thread_time(), self.paths[index]
+        pixels = partial(_picture_pixels, path, read_image(path))
+        return Frame(index, index / self.fps, pixels, seconds=thread_time() - began)
+
     def frames(self) -> Generator[Frame, None, None]:
         skipped = 0
-        for index, path in enumerate(self.paths):
-            began = thread_time()
+        for index in range(len(self.paths)):
             try:
-                grey = read_image(path)
+                frame = self.frame(index)
             except InputError as error:
                 if len(self.paths) == 1:
                     raise
                 log.warning("%s", error)
                 skipped += 1
                 continue
-            yield Frame(index, index / self.fps, partial(_picture_pixels, path, grey), seconds=thread_time() - began)
+            yield frame
         if skipped:
             raise InputError(f"{self.label}: {skipped} of {len(self.paths)} pictures could not be read")
 

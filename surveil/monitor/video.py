@@ -17,7 +17,7 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from surveil.errors import InputError
-from surveil.frames import Frame, Packet
+from surveil.frames import Frame, Packet, Pixels
 from surveil.images import check_size
 from surveil.monitor.settings import CaptureSettings
 
@@ -93,6 +93,7 @@ class VideoReader:
         self.step = 1 / float(rate) if rate and 0.01 < rate <= 240 else 1 / 25
         self.duration = self._container.duration / av.time_base if self._container.duration else None
         self.timed = self._container.format.name not in _UNTIMED_FORMATS
+        self.by_dts = self._container.format.name == "avi"  # AVI stores no presentation times
         self._template = self._copy_stream() if keep_packets else None
         self._converters = _Converters()
         self._bad_packets = self._packets_read = 0
@@ -117,7 +118,6 @@ class VideoReader:
     def frames(self) -> Iterator[Frame]:
         """Every frame that can be decoded, in order. What a file has lost is logged at its end."""
         timeline, unit = Timeline(self.step), float(self._stream.time_base or 0)
-        by_dts = self._container.format.name == "avi"  # AVI stores no presentation times
         index, damaged, time, packet_time = 0, 0, 0.0, 0.0
         kept: list[Packet] = []
         began, last_picture = thread_time(), monotonic()
@@ -127,11 +127,10 @@ class VideoReader:
                 kept.append(Packet(bytes(packet), packet_time, packet.is_keyframe, self._template))
             for picture in self._decode(packet):
                 check_size(picture.width, picture.height, self.name)
-                stamp = picture.dts if by_dts else picture.pts
+                stamp = picture.dts if self.by_dts else picture.pts
                 time = timeline.place(None if stamp is None else stamp * unit)
-                pixels = partial(_pixels, self._converters, picture, _TURNS.get(round(picture.rotation) % 360))
                 damaged += picture.is_corrupt
-                yield Frame(index, time, pixels, seconds=thread_time() - began, packets=tuple(kept))
+                yield Frame(index, time, self.pixels(picture), seconds=thread_time() - began, packets=tuple(kept))
                 index, kept, began, last_picture = index + 1, [], thread_time(), monotonic()
             if self._remote and monotonic() - last_picture > _KEYFRAME_PATIENCE:
                 raise InputError(f"{self.name}: the stream sends no picture that can be decoded")
@@ -139,6 +138,9 @@ class VideoReader:
             raise InputError(f"{self.name}: no frame could be decoded")
         if not self.live:
             self._report_losses(index, damaged, time)
+
+    def pixels(self, picture: av.VideoFrame) -> Pixels:
+        return partial(_pixels, self._converters, picture, _TURNS.get(round(picture.rotation) % 360))
 
     def _choose_stream(self) -> av.VideoStream:
         streams = [s for s in self._container.streams.video if not s.disposition & s.disposition.attached_pic]
