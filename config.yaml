@@ -35,6 +35,9 @@ tracker:
   confirm_seconds: 0.1   # How long a clear face is seen before it counts; a doubtful one needs longer
   relink_seconds: 3      # A face hidden for longer than this is a new visit when it comes back
   static_seconds: 3      # A face that has never moved is marked static after this long; null counts such faces too
+  full_scan: false       # Scan all of every frame, and not only around known faces and where the picture changed
+  search_seconds: 0.2    # What changed is searched for new faces within this time
+  refresh_seconds: 10    # And the whole picture this often
 
 log:
   db: surveil.db            # The SQLite log; null keeps none. Pictures and clips go to a folder beside it

@@ -4,14 +4,17 @@ from collections.abc import Callable
 from itertools import count
 from time import monotonic, perf_counter
 from time import time as now
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeGuard
 
 import numpy as np
 
+from surveil.detection.detector import Detector, ScanReport
 from surveil.detections import Detections
 from surveil.frames import Frame, Packet
 from surveil.monitor.activity import Activity
+from surveil.monitor.changes import SMALLEST
 from surveil.monitor.counting import Counter
+from surveil.monitor.schedule import Schedule, face_widths
 from surveil.monitor.settings import Layout, TrackerSettings
 from surveil.monitor.tracker import Tracker
 from surveil.results import Counts, Event, Result, SourceState, Track
@@ -35,6 +38,14 @@ class Scanner(Protocol):
     def scan(self, image: np.ndarray, regions: np.ndarray | None = None) -> Scan: ...
 
 
+_UNSCANNED = ScanReport(Detections.empty(), (), {"scan": 0.0})
+
+
+def scan_regions(detector: Scanner, frame: Frame, regions: np.ndarray | None) -> Scan:
+    """Carry out a plan. Any thread may call it."""
+    return detector.scan(frame.grey, regions) if regions is None or len(regions) else _UNSCANNED
+
+
 class Monitor:
     """Tracks and counts one source. `name` and `address` label its results; see `Tracker` for the rest."""
 
@@ -51,16 +62,36 @@ class Monitor:
         self._tracker = Tracker(settings, min_score, next_person or count(1).__next__)
         self._counter = Counter(layout)
         self._activity = Activity()
+        self._masks = layout.masks
+        self._schedule: Schedule | None = None
+        self._scheduled_for: tuple[Any, ...] = ()
         self._shape: tuple[int, ...] = ()
         self._time, self._epoch = 0.0, now()
         self._total = self._dropped = 0
 
-    def plan(self, frame: Frame) -> np.ndarray | None:
-        """The regions of a frame to scan; None is all of it.
+    def warm_up(self, detector: Scanner) -> None:
+        """Compile or load the schedule's kernels now, and not at the first frame."""
+        if self.schedules(detector):
+            blank = np.zeros((SMALLEST, SMALLEST), np.uint8)
+            Schedule(blank.shape, np.empty(0), (), self._tracker.settings).plan(Frame(0, 0.0, lambda _: blank), [])
 
-        Called in frame order, on the thread that calls `step`, while a few earlier frames may await theirs.
-        """
-        return None
+    def process(self, frame: Frame, detector: Scanner) -> Result:
+        """`plan`, scan and `step` in one. The results are those of `Pipeline`, with any number of threads."""
+        return self.step(frame, scan_regions(detector, frame, self.plan(frame, detector)))
+
+    def schedules(self, detector: Scanner | None) -> TypeGuard[Detector]:
+        """If so, a frame's plan depends on the results before it: `step` each frame before planning the next."""
+        return isinstance(detector, Detector) and not self._tracker.settings.full_scan
+
+    def plan(self, frame: Frame, detector: Scanner | None = None) -> np.ndarray | None:
+        """The regions of the next frame for `detector` to scan; None is all of it."""
+        if not self.schedules(detector):
+            return None
+        shape = frame.grey.shape
+        if self._schedule is None or self._scheduled_for != (shape, detector):
+            self._schedule = Schedule(shape, face_widths(detector, shape), self._masks, self._tracker.settings)
+            self._scheduled_for = shape, detector
+        return self._schedule.plan(frame, self._tracker.spots(frame.time))
 
     def step(self, frame: Frame, scan: Scan, dropped: int = 0, packets: tuple[Packet, ...] = ()) -> Result:
         """Take the next frame and its scan. `dropped` frames were left out just before it."""
@@ -83,6 +114,9 @@ class Monitor:
         tracks = list(map(self._with_dwell, step.tracks)) if self._counter.zones else step.tracks
         owners = step.owners
         if owners:
+            if self._schedule:
+                strays = [box for box, owner in zip(faces.boxes.tolist(), owners, strict=True) if owner is None]
+                self._schedule.hint(frame.time, strays)
             strong = (faces.scores >= self._tracker.min_score).tolist()
             shown = [i for i, owner in enumerate(owners) if strong[i] or (owner and owner.person)]
             if len(shown) < len(owners):
@@ -114,10 +148,12 @@ class Monitor:
     def adjust(self, layout: Layout, min_score: float) -> None:
         """Go on with other settings, between two steps. Visits continue."""
         self._counter.redraw(layout)
+        self._masks, self._schedule = layout.masks, None
         self._tracker.min_score = min_score
 
     def pause(self, state: SourceState, message: str = "") -> Result:
         """The source gives no frames, for now or for good. Its visits end."""
+        self._schedule = None
         events: list[Event] = []
         ended = self._close(self._tracker.finish(), events)
         return Result(

@@ -5,6 +5,7 @@ Both axes then share one covariance, and the filter is a few scalar operations.
 """
 
 from math import exp, log
+from typing import NamedTuple
 
 from surveil.results import Box
 
@@ -15,6 +16,17 @@ COAST = 1.0  # seconds for which an unseen face is expected to keep going
 SURPRISE = 5.0  # squared deviations that a sudden stop or turn counts as
 SIZE_JITTER = 0.14**2  # variance of the logarithm of a detected size
 SIZE_DRIFT = 0.2**2  # and what it gains in a second
+MAX_DOUBT = 1.0  # widths from its expected place within which a face is looked for, however unsure that place is
+
+
+class Spot(NamedTuple):
+    """The rectangle in which a face's centre is expected, and the face's size."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+    size: float
 
 
 class Motion:
@@ -33,6 +45,16 @@ class Motion:
         travel = COAST * (1 - exp(-dt / COAST))
         variance = self._place + travel * (2 * self._cross + travel * self._speed) + ACCELERATION * dt * travel**2 / 3
         return self.x + self.vx * travel, self.y + self.vy * travel, variance + JITTER
+
+    def spot(self, time: float) -> Spot:
+        """Two deviations around the prediction, and where the face was last."""
+        x, y, variance = self.predict(time)
+        doubt, (last_x, last_y) = min(2 * (variance - JITTER) ** 0.5, MAX_DOUBT) * self.size, self._seen
+        left, right = min(x - doubt, last_x), max(x + doubt, last_x)
+        return Spot(left, min(y - doubt, last_y), right, max(y + doubt, last_y), self.size)
+
+    def last_spot(self) -> Spot:
+        return Spot(*self._seen, *self._seen, self.size)
 
     def compare(self, time: float, places: list[tuple[float, float, float]]) -> tuple[list[tuple[float, float]], float]:
         """How far each `locate`d face is from the prediction, in widths and in squared deviations; and the variance.

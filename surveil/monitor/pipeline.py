@@ -1,6 +1,7 @@
 """Threads around the monitors: a capture thread for each source, one detector pool, and results in frame order.
 
-Planning, tracking and counting all happen on the thread that iterates, so they need no locks.
+Planning, tracking and counting all happen on the thread that iterates, so they need no locks. A scheduled source has
+one frame in hand at a time, because its next plan depends on that frame's faces.
 """
 
 from collections import deque
@@ -13,12 +14,15 @@ from time import monotonic
 
 import numpy as np
 
+from surveil.detection.detector import Detector
 from surveil.frames import Frame
 from surveil.monitor.capture import Capture, Delivery, Notice
-from surveil.monitor.monitor import Monitor, Scan, Scanner
+from surveil.monitor.monitor import Monitor, Scan, Scanner, scan_regions
+from surveil.monitor.tracker import load_solver
 from surveil.results import Result
 
 LAG_BUDGET = 0.12  # seconds that a live frame may spend waiting and being scanned; it rides out a network's bursts
+WORTH_SHARING = 0.004  # seconds that a lone source's scans take before the idle threads get a share of each
 
 
 @dataclass(eq=False)
@@ -27,7 +31,7 @@ class Lane:
 
     capture: Capture
     monitor: Monitor
-    pending: deque[Notice | tuple[Delivery, Future[Scan]]] = field(default_factory=deque)
+    pending: deque[Notice | tuple[Delivery, Future[Scan] | Scan]] = field(default_factory=deque)
 
 
 class Pipeline:
@@ -41,6 +45,7 @@ class Pipeline:
         self.stopping = False
         self._scanning = 0
         self._scan_seconds = 0.0
+        self._threaded: tuple[Detector, Detector] | None = None
 
     def stop(self) -> None:
         """End the iteration after the frames in hand. Safe from any thread and from a signal handler."""
@@ -54,6 +59,10 @@ class Pipeline:
             for lane in lanes:
                 yield lane.monitor.pause("connecting")
             self.detector.warm_up()
+            for lane in lanes:
+                lane.monitor.warm_up(self.detector)
+            if any(lane.capture.source.live for lane in lanes):  # a pause later on would drop frames
+                load_solver()
             for lane in lanes:
                 lane.capture.start(self._wake)
             while self._lanes and not (self.stopping and not self._scanning):
@@ -95,27 +104,39 @@ class Pipeline:
             if self.stopping or self._scanning >= limit:
                 break
             self._lanes.rotate(-1)
+            if lane.pending and lane.monitor.schedules(self.detector):
+                continue
             item = lane.capture.take(LAG_BUDGET - self._scan_seconds)
             if isinstance(item, Delivery):
                 self._scanning += 1
-                lane.pending.append((item, self._submit(item.frame, lane.monitor.plan(item.frame))))
+                lane.pending.append((item, self._submit(lane.monitor, item.frame)))
             elif item:
                 lane.pending.append(item)
             moved |= item is not None
         return moved
 
-    def _submit(self, frame: Frame, regions: np.ndarray | None) -> Future[Scan]:
-        if self._pool:
-            future = self._pool.submit(self._scan, frame, regions)
-            future.add_done_callback(self._wake)
-        else:
-            future = Future()
-            future.set_result(self._scan(frame, regions))
+    def _submit(self, monitor: Monitor, frame: Frame) -> Future[Scan] | Scan:
+        detector = self.detector
+        regions = monitor.plan(frame, detector)
+        if not self._pool or (regions is not None and not len(regions)):
+            return self._scan(detector, frame, regions)
+        if len(self._lanes) == 1 and monitor.schedules(detector):  # this thread could only wait
+            heavy = self._scan_seconds > WORTH_SHARING
+            return self._scan(self._with_threads(detector) if heavy else detector, frame, regions)
+        future = self._pool.submit(self._scan, detector, frame, regions)
+        future.add_done_callback(self._wake)
         return future
 
-    def _scan(self, frame: Frame, regions: np.ndarray | None) -> Scan:
+    def _with_threads(self, detector: Detector) -> Detector:
+        """One that gives the same faces, and divides each picture among all the threads."""
+        if not self._threaded or self._threaded[0] is not detector:
+            settings = detector.settings.model_dump() | {"model": detector.model, "threads": self._threads}
+            self._threaded = detector, Detector(**settings)
+        return self._threaded[1]
+
+    def _scan(self, detector: Scanner, frame: Frame, regions: np.ndarray | None) -> Scan:
         began = monotonic()
-        scan = self.detector.scan(frame.grey, regions)
+        scan = scan_regions(detector, frame, regions)
         self._scan_seconds = monotonic() - began
         return scan
 
@@ -128,9 +149,11 @@ class Pipeline:
             if item.state in ("ended", "failed"):
                 self._lanes.remove(lane)
             return lane.monitor.pause(*item)
-        delivery, future = item
-        if not future.done():
-            return None
+        delivery, scan = item
+        if isinstance(scan, Future):
+            if not scan.done():
+                return None
+            scan = scan.result()
         lane.pending.popleft()
         self._scanning -= 1
-        return lane.monitor.step(delivery.frame, future.result(), delivery.dropped, delivery.packets)
+        return lane.monitor.step(delivery.frame, scan, delivery.dropped, delivery.packets)

@@ -7,11 +7,10 @@ from math import hypot, log
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from surveil.detections import Detections
 from surveil.frames import Frame
-from surveil.monitor.motion import JITTER, Motion, locate
+from surveil.monitor.motion import JITTER, Motion, Spot, locate
 from surveil.monitor.settings import TrackerSettings
 from surveil.monitor.stillness import Anchor
 from surveil.results import Box, Portrait, Sighting, Track, TrackState
@@ -142,6 +141,15 @@ class Tracker:
         of_faces = [None if owner is None else tracks[owner] for owner in owners]
         return Step(of_faces, list(tracks.values()), ended, [tracks[trail] for trail in arrived], sightings)
 
+    def spots(self, time: float) -> list[Spot]:
+        """Where to look for the known faces. A hidden one that comes back elsewhere changes the picture there."""
+        return [
+            trail.motion.spot(time)
+            if time - trail.last.time <= self._follow and not trail.static
+            else trail.motion.last_spot()
+            for trail in self._trails
+        ]
+
     def finish(self) -> list[Track]:
         """End every visit: the source has stopped, or shows something else."""
         ended = [trail.snapshot("hidden") for trail in self._trails if trail.person is not None]
@@ -234,9 +242,19 @@ class Tracker:
         return best
 
 
+def load_solver() -> Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]:
+    """SciPy's optimisers take a fifth of a second to import, and most recordings never need them."""
+    from scipy.optimize import linear_sum_assignment
+
+    return linear_sum_assignment
+
+
 def _assign(costs: list[list[float]]) -> list[tuple[int, int]]:
     """The pairs of row and column with the least total cost."""
-    rows, columns = linear_sum_assignment(np.array(costs))
+    best = [(row, line.index(least)) for row, line in enumerate(costs) if (least := min(line)) < NO_MATCH]
+    if len({column for _, column in best}) == len(best):  # no two want the same
+        return best
+    rows, columns = load_solver()(np.array(costs))
     pairs = zip(rows.tolist(), columns.tolist(), strict=True)
     return [(row, column) for row, column in pairs if costs[row][column] < NO_MATCH]
 
