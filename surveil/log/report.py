@@ -61,6 +61,8 @@ class Report:
     With no `start` or `stop`, the range runs to that end of the log.
     """
 
+    _people = "person NOT IN (SELECT person FROM dismissed)"
+
     def __init__(
         self, path: Path, start: float | None = None, stop: float | None = None, sources: Sequence[str] = ()
     ) -> None:
@@ -101,7 +103,7 @@ class Report:
 
     def _select(self, query: str, time: str, **more: Any) -> sqlite3.Cursor:
         within = f"{time} >= :start AND {time} < :stop AND source IN (SELECT value FROM json_each(:sources))"
-        within += " AND person NOT IN (SELECT person FROM dismissed)"
+        within += f" AND {self._people}"
         return self._db.execute(query.format(within=within), self._range | more)
 
     def visits(self, latest: int | None = None) -> Iterator[dict[str, Any]]:
