@@ -8,7 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 Pixels = Callable[[bool], np.ndarray]
-"""Returns the upright picture as uint8: BGR when given True, otherwise grey. Any thread may call it."""
+"""Returns the upright picture as uint8: BGR when given True, otherwise grey. Any thread may call it.
+
+It may also have a `shape`, and a method `luma` that gives an array or None, to spare `Frame` a conversion.
+"""
 
 
 class Packet(NamedTuple):
@@ -44,6 +47,17 @@ class Frame:
         if self._grey is None:
             self._grey = self.pixels(False)
         return self._grey
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Height and width."""
+        return getattr(self.pixels, "shape", None) or self.grey.shape
+
+    @property
+    def luma(self) -> np.ndarray:
+        """`grey`, or the same with video's narrower levels if that needs no conversion. For comparing frames."""
+        plane = self.pixels.luma() if hasattr(self.pixels, "luma") else None
+        return self.grey if plane is None else plane
 
     def colour(self) -> np.ndarray:
         """(height, width, 3) BGR, converted anew on each call."""

@@ -86,7 +86,7 @@ class Recorder:
 
     def _extend_uptime(self, result: Result, span: Span | None) -> Span | None:
         if result.frame:
-            (height, width), utc = result.frame.grey.shape, result.epoch + result.time
+            (height, width), utc = result.frame.shape, result.epoch + result.time
             same = span and span.up and (span.epoch, span.width, span.height) == (result.epoch, width, height)
             fields = True, utc, utc, result.epoch, width, height, None
         elif result.state == "reconnecting":

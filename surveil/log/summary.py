@@ -17,7 +17,7 @@ class Summary:
         if result.frame:
             self._frames[name] += 1
             if self._frames[name] == 1:
-                log.info("%s: watching, %dx%d", name, *result.frame.grey.shape[::-1])
+                log.info("%s: watching, %dx%d", name, *result.frame.shape[::-1])
         elif result.state in ("ended", "failed"):
             if self._frames[name]:
                 dropped = f" ({result.dropped} more dropped)" if result.dropped else ""

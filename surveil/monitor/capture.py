@@ -171,6 +171,6 @@ class Capture:
                 if self._stopping.is_set():
                     return
                 converting = thread_time()
-                frame.grey  # noqa: B018  (converted here, off the pipeline's thread)
+                frame.shape  # noqa: B018  (a camera's picture is converted here, off the pipeline's thread)
                 frame.seconds += thread_time() - converting
                 self._put(Delivery(frame, 0, frame.packets))

@@ -87,7 +87,7 @@ class Monitor:
         """The regions of the next frame for `detector` to scan; None is all of it."""
         if not self.schedules(detector):
             return None
-        shape = frame.grey.shape
+        shape = frame.shape
         if self._schedule is None or self._scheduled_for != (shape, detector):
             self._schedule = Schedule(shape, face_widths(detector, shape), self._masks, self._tracker.settings)
             self._scheduled_for = shape, detector
@@ -100,8 +100,8 @@ class Monitor:
         self._dropped += dropped
         ended: list[Track] = []
         events: list[Event] = []
-        if frame.grey.shape != self._shape:  # no track can be followed into another resolution
-            self._shape = frame.grey.shape
+        if frame.shape != self._shape:  # no track can be followed into another resolution
+            self._shape = frame.shape
             ended = self._close(self._tracker.finish(), events)
             self._counter.resize(self._shape[1], self._shape[0])
         faces = self._counter.unmasked(scan.faces)

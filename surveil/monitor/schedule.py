@@ -64,7 +64,7 @@ class Schedule:
             self._hints.popleft()
         if time >= self._look_due or changes.latest > self._oldest:
             self._look_due = time + 0.49 * self._round  # a still picture is compared twice a round
-            changes.compare(frame.grey, time)
+            changes.compare(frame.luma, time)
         if time >= self._refresh_due:
             self._refresh_due = (time // self._refresh + 1) * self._refresh
             changes.touch(time)

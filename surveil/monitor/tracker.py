@@ -81,7 +81,7 @@ class _Trail:
     def consider_portrait(self, frame: Frame) -> None:
         """The best face is large, sure, frontal, uncovered and whole."""
         x, y, w, h = self.last.box
-        height, width = frame.grey.shape
+        height, width = frame.shape
         whole = x >= 0 and y >= 0 and x + w <= width and y + h <= height
         quality = self.last.score**2 * min(w, 160) * (1 if self.last.cascade == "main" else 0.5) * (1 if whole else 0.3)
         if self.portrait is None or quality > 1.05 * self.quality:
@@ -114,7 +114,7 @@ class Tracker:
         self._interval = min(elapsed, 1.0) if self._tick <= 2 else 0.8 * self._interval + 0.2 * min(elapsed, 1.0)
         if not self._trails and not len(faces):
             return Step([], [], [], [], [])
-        ended = self._expire(time, *frame.grey.shape)
+        ended = self._expire(time, *frame.shape)
         rows = zip(faces.boxes.tolist(), faces.scores.tolist(), faces.cascades, strict=True)
         seen = [Sighting(frame.index, time, tuple(box), score, cascade) for box, score, cascade in rows]
         owners = self._associate(frame, seen)

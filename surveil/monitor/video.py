@@ -3,27 +3,22 @@
 import io
 import logging
 import ssl
-import threading
 from collections.abc import Iterator
 from errno import EIO
-from functools import partial
 from pathlib import Path
 from time import monotonic, thread_time
 from typing import Any, Self
 
 import av
-import cv2
-import numpy as np
-from av.video.reformatter import VideoReformatter
 
 from surveil.errors import InputError
 from surveil.frames import Frame, Packet, Pixels
 from surveil.images import check_size
+from surveil.monitor.decoded import Converters, Decoded
 from surveil.monitor.settings import CaptureSettings
 
 log = logging.getLogger(__name__)
 
-_TURNS = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
 _TEXT_FORMATS = {"tty", "bin", "xbin", "adf", "idf"}  # FFmpeg would play a text file as ANSI art
 _UNTIMED_FORMATS = {"mpjpeg", "mjpeg", "jpeg_pipe"}
 _STREAM_OPTIONS = {"rtsp_transport": "tcp", "analyzeduration": "500000", "fpsprobesize": "0"}
@@ -31,19 +26,6 @@ _STREAM_OPTIONS = {"rtsp_transport": "tcp", "analyzeduration": "500000", "fpspro
 _LENIENT: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 _KEYFRAME_PATIENCE = 30.0  # seconds for which a stream may send data but no picture
 _MAX_READ_ERRORS = 100  # in a row, before the rest of a file is given up
-
-
-class _Converters(threading.local):
-    """Setting up a conversion costs more than running it, and two threads cannot share one."""
-
-    def __init__(self) -> None:
-        self.grey, self.colour = VideoReformatter(), VideoReformatter()
-
-
-def _pixels(converters: _Converters, picture: av.VideoFrame, turn: int | None, colour: bool) -> np.ndarray:
-    converter, layout = (converters.colour, "bgr24") if colour else (converters.grey, "gray")
-    image = converter.reformat(picture, format=layout, dst_color_range="JPEG", threads=1).to_ndarray()
-    return image if turn is None else cv2.rotate(image, turn)
 
 
 class Timeline:
@@ -95,7 +77,7 @@ class VideoReader:
         self.timed = self._container.format.name not in _UNTIMED_FORMATS
         self.by_dts = self._container.format.name == "avi"  # AVI stores no presentation times
         self._template = self._copy_stream() if keep_packets else None
-        self._converters = _Converters()
+        self._converters = Converters()
         self._bad_packets = self._packets_read = 0
 
     def __enter__(self) -> Self:
@@ -140,7 +122,7 @@ class VideoReader:
             self._report_losses(index, damaged, time)
 
     def pixels(self, picture: av.VideoFrame) -> Pixels:
-        return partial(_pixels, self._converters, picture, _TURNS.get(round(picture.rotation) % 360))
+        return Decoded(picture, self._converters)
 
     def _choose_stream(self) -> av.VideoStream:
         streams = [s for s in self._container.streams.video if not s.disposition & s.disposition.attached_pic]
