@@ -39,6 +39,10 @@ tracker:
   search_seconds: 0.2    # What changed is searched for new faces within this time
   refresh_seconds: 10    # And the whole picture this often
 
+recordings:            # For `surveil scan`
+  fps: 10              # Frames a second that are looked at; null is all of them
+  chunk_seconds: 120   # A worker takes this much at a time, and a killed scan loses no more
+
 log:
   db: surveil.db            # The SQLite log; null keeps none. Pictures and clips go to a folder beside it
   counts_only: false        # Store no picture of anyone

@@ -11,7 +11,14 @@ from pydantic import Field, model_validator
 from surveil.detection.settings import DetectorSettings
 from surveil.errors import SettingsError
 from surveil.log.settings import LogSettings, MetricsSettings, MqttSettings
-from surveil.monitor.settings import CaptureSettings, Layout, SourceSettings, TrackerSettings, require_distinct
+from surveil.monitor.settings import (
+    CaptureSettings,
+    Layout,
+    RecordingSettings,
+    SourceSettings,
+    TrackerSettings,
+    require_distinct,
+)
 
 MAX_BYTES = 1_000_000
 
@@ -24,6 +31,7 @@ class Config(Layout):
     detector: DetectorSettings = Field(default_factory=DetectorSettings)
     capture: CaptureSettings = Field(default_factory=CaptureSettings)
     tracker: TrackerSettings = Field(default_factory=TrackerSettings)
+    recordings: RecordingSettings = Field(default_factory=RecordingSettings)
     log: LogSettings = Field(default_factory=LogSettings)
     mqtt: MqttSettings = Field(default_factory=MqttSettings)
     metrics: MetricsSettings = Field(default_factory=MetricsSettings)

@@ -3,7 +3,7 @@
 Times are seconds from the source's first frame; add `Result.epoch` for a UTC timestamp.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -119,6 +119,7 @@ class Result:
     survivors: windows entering each level of the cascade.
     packets: the compressed video since the previous result, when clips are on.
     motion: the start and stop of a span of motion with no face, when this frame begins or lengthens one.
+    places: the lines and zones that were counted, as JSON.
     """
 
     source: str
@@ -142,6 +143,19 @@ class Result:
     dropped: int = 0
     packets: tuple[Packet, ...] = ()
     motion: tuple[float, float] | None = None
+    places: str = "{}"
+
+    def tracked(self) -> Iterator[tuple[int, Sighting]]:
+        """This frame's faces and `sightings`, each with its track's serial. Some come twice."""
+        if self.frame and self.owners:
+            rows = zip(
+                self.owners, self.faces.boxes.tolist(), self.faces.scores.tolist(), self.faces.cascades, strict=True
+            )
+            for owner, box, score, cascade in rows:
+                if owner:
+                    yield owner.serial, Sighting(self.frame.index, self.time, tuple(box), score, cascade)
+            serials = {track.person: track.serial for track in self.tracks}
+            yield from ((serials[person], sighting) for person, sighting in self.sightings)
 
     def records(self) -> list[dict[str, Any]]:
         """The `faces` of a JSON line."""

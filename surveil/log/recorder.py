@@ -87,7 +87,8 @@ class Recorder:
     def _extend_uptime(self, result: Result, span: Span | None) -> Span | None:
         if result.frame:
             (height, width), utc = result.frame.shape, result.epoch + result.time
-            same = span and span.up and (span.epoch, span.width, span.height) == (result.epoch, width, height)
+            seen = result.epoch, width, height, result.places
+            same = span and span.up and (span.epoch, span.width, span.height, span.places) == seen
             fields = True, utc, utc, result.epoch, width, height, None
         elif result.state == "reconnecting":
             utc = now()
@@ -99,7 +100,7 @@ class Recorder:
             span = span._replace(stop=utc)
         else:
             self._store.last_span += 1
-            span = Span(self._store.last_span, result.source, result.address, *fields)
+            span = Span(self._store.last_span, result.source, result.address, *fields, places=result.places)
         self._spans[result.source] = self._batch.spans[span.id] = span
         return span
 

@@ -19,7 +19,8 @@ MIGRATIONS = [
         start REAL NOT NULL, stop REAL NOT NULL,
         epoch REAL NOT NULL,  -- when the source's first frame was; subtract it for a position in a recording
         width INTEGER, height INTEGER, reason TEXT,
-        recording INTEGER REFERENCES recordings);  -- if it was scanned
+        recording INTEGER REFERENCES recordings,  -- if it was scanned
+        places TEXT NOT NULL DEFAULT '{}');  -- JSON: the lines and zones that its visits were counted for
     CREATE INDEX uptime_stop ON uptime (stop);
     CREATE INDEX uptime_source ON uptime (source, start);
 

@@ -31,6 +31,7 @@ class Span(NamedTuple):
     height: int | None = None
     reason: str | None = None
     recording: int | None = None
+    places: str = "{}"
 
 
 class Visit(NamedTuple):
@@ -93,6 +94,10 @@ class Store:
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
+        """One within another is part of it."""
+        if self.connection.in_transaction:
+            yield self.connection
+            return
         with self.connection:
             self.connection.execute("BEGIN IMMEDIATE")
             yield self.connection
@@ -106,7 +111,7 @@ class Store:
             visits.append((person, span.source, span.id, *seen, *figures))
             dwell += [(person, zone, seconds) for zone, seconds in track.zones.items()]
         with self.transaction() as db:
-            db.executemany("REPLACE INTO uptime VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", batch.spans.values())
+            db.executemany("REPLACE INTO uptime VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", batch.spans.values())
             db.executemany(
                 """INSERT INTO visits
                 (person, source, uptime, first_seen, last_seen, detections, frames, cascades, state)

@@ -1,5 +1,6 @@
 """Zones, lines and masks. Counting needs only a visit's sightings, so stored ones can be counted again."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import hypot
@@ -16,6 +17,12 @@ from surveil.results import Event, Sighting
 FIRST_MARGIN = 0.5  # face widths beyond a line at which a visit's first crossing counts
 LATER_MARGIN = 2.0  # and its later ones, so that someone who loiters there is counted once
 ZONE_MARGIN = 0.25  # face widths outside a zone at which someone has left it
+
+
+def describe(layout: Layout) -> str:
+    """Its lines and zones as JSON, by which the log remembers what has been counted."""
+    lines = {f"line {line.name}": line.points for line in layout.lines}
+    return json.dumps(lines | {f"zone {zone.name}": zone.points for zone in layout.zones})
 
 
 @dataclass
@@ -56,6 +63,7 @@ class Counter:
         self._zones = {zone.name: scaled(zone.points) for zone in self._layout.zones}
         self._masks = [scaled(mask) for mask in self._layout.masks]
         self._corner = width, height
+        self.places = describe(self._layout)
 
     def redraw(self, layout: Layout) -> None:
         """Go on with other zones, lines and masks. Those that keep their name keep their counts."""

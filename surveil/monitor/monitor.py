@@ -143,6 +143,7 @@ class Monitor:
             dropped=self._dropped,
             packets=packets,
             motion=self._activity.update(frame, present, self._counter),
+            places=self._counter.places,
         )
 
     def adjust(self, layout: Layout, min_score: float) -> None:

@@ -82,6 +82,11 @@ class CaptureSettings(Settings):
     folder_fps: float = Field(default=25, gt=0, le=1000)
 
 
+class RecordingSettings(Settings):
+    fps: float | None = Field(default=10, ge=1, le=1000)
+    chunk_seconds: float = Field(default=120, ge=1, le=3600)
+
+
 class TrackerSettings(Settings):
     weak_score: float = Field(default=0.1, ge=0, le=1)
     confirm_seconds: float = Field(default=0.1, ge=0, le=10)

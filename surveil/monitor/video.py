@@ -166,7 +166,8 @@ class VideoReader:
             self._bad_packets += 1
             return []
 
-    def _report_losses(self, decoded: int, damaged: int, last_time: float) -> None:
+    def shortfall(self, last_time: float) -> list[str]:
+        """Once every packet has been read: a remark, if the file ends before its header says."""
         stream, losses = self._stream, []
         promised = float(stream.duration * stream.time_base) if stream.duration and stream.time_base else None
         if promised is None and len(self._container.streams) == 1:
@@ -176,6 +177,10 @@ class VideoReader:
         complete = 0 < stream.frames <= self._packets_read
         if promised and not complete and promised - last_time > max(0.5, 3 * self.step):
             losses.append(f"it is cut off at {last_time:.1f} s of {promised:.1f} s")
+        return losses
+
+    def _report_losses(self, decoded: int, damaged: int, last_time: float) -> None:
+        losses = self.shortfall(last_time)
         if self._bad_packets:
             losses.append(f"{self._bad_packets} damaged packet(s) were skipped")
         if damaged:
