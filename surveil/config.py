@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal, Self
 
 import yaml
 from pydantic import Field, model_validator
 
+from surveil.credentials import redact
 from surveil.detection.settings import DetectorSettings
 from surveil.errors import SettingsError
 from surveil.log.settings import LogSettings, MetricsSettings, MqttSettings
@@ -56,6 +58,14 @@ class Config(Layout):
             )
             for source in chosen or self.sources
         ]
+
+    def layout_of(self, name: str, address: str) -> Layout:
+        """The zones, lines and masks of a source in the log, which may be a file in a folder that is listed here."""
+        places = {Path(address).absolute(), *Path(address).absolute().parents}
+        sources = self.choose_sources()
+        named = (source for source in sources if (source.name or redact(source.address)) == name)
+        inside = (source for source in sources if not source.name and Path(source.address).absolute() in places)
+        return next(chain(named, inside), self)
 
 
 class _Loader(yaml.SafeLoader):

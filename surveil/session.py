@@ -57,7 +57,7 @@ class Session:
             lanes.append(Lane(capture, monitor))
         self._addresses, self._monitors = addresses, [lane.monitor for lane in lanes]
         self._changes: deque[tuple[Config, Scanner]] = deque(maxlen=1)
-        self._pipeline = Pipeline(lanes, detector, config.detector.threads or _cores())
+        self._pipeline = Pipeline(lanes, detector, config.detector.threads or cores())
 
     @property
     def stopping(self) -> bool:
@@ -142,7 +142,7 @@ class Session:
         return recorder.next_person
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

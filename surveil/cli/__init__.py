@@ -17,6 +17,7 @@ COMMANDS = {
     "demo": "Run on a built-in scene, with no camera or download.",
     "run": "Watch cameras, streams or videos: detect, track, count and log.",
     "detect": "Find the faces in images, folders or videos; print JSON Lines.",
+    "scan": "Work through recordings into the log, as fast as possible.",
     "report": "Read the log: visits, counts and uptime.",
     "train": "Train a cascade from labelled faces and backgrounds.",
     "adapt": "Derive a McCascade for an occlusion or a pose.",

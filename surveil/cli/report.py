@@ -3,33 +3,19 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import date, datetime, time, timedelta
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, get_args
 
 import click
 
+from surveil.cli.moments import moment
 from surveil.cli.options import config_option, db_option
 from surveil.config import Config
 from surveil.errors import SettingsError
 from surveil.log import formats
 from surveil.log.report import Interval, Report
 from surveil.log.schema import create_private
-
-
-def _moment(_context: click.Context, option: click.Parameter, text: str | None) -> float | None:
-    """A time as a timestamp. A bare day means its start, or for --to its end."""
-    if text is None:
-        return None
-    days = {"today": date.today(), "yesterday": date.today() - timedelta(days=1)}
-    try:
-        moment = datetime.combine(days[text], time()) if text in days else datetime.fromisoformat(text)
-        if not 1970 < moment.year < 9999:
-            raise ValueError
-    except ValueError:
-        raise click.BadParameter(f"{text!r} is not like 2026-03-14, '2026-03-14 09:30', today or yesterday") from None
-    whole_day = option.name == "stop" and len(text) <= len("2026-03-14")
-    return (moment + timedelta(days=whole_day)).timestamp()
 
 
 def _format_option(name: str, meaning: str) -> Any:
@@ -39,8 +25,8 @@ def _format_option(name: str, meaning: str) -> Any:
 
 @click.command()
 @db_option
-@click.option("--from", "start", callback=_moment, metavar="TIME", help="Local: 2026-03-14, '2026-03-14 09:30', today.")
-@click.option("--to", "stop", callback=_moment, metavar="TIME", help="The same; a bare day is included.")
+@click.option("--from", "start", callback=moment, metavar="TIME", help="Local: 2026-03-14, '2026-03-14 09:30', today.")
+@click.option("--to", "stop", callback=moment, metavar="TIME", help="The same; a bare day is included.")
 @click.option("--source", "sources", multiple=True, metavar="NAME", help="Only this source; may be repeated.")
 @click.option("--by", type=click.Choice(get_args(Interval)), help="[default: hour for up to 3 days, otherwise day]")
 @click.option("--visits", is_flag=True, help="List the visits in place of the counts.")
@@ -58,13 +44,20 @@ def report(
     config: Config,
     **targets: str | None,
 ) -> None:
-    """Read the log: visits, counts by hour or day, and uptime. It may be read while a run is writing it."""
+    """Read the log: visits, counts by hour or day, and uptime. It may be read while a run is writing it.
+
+    Lines and zones in --config that are new, or have moved, are counted from the stored tracks.
+    """
     chosen = {kind: target for kind, target in targets.items() if target is not None}
     if list(chosen.values()).count("-") > 1:
         raise SettingsError("only one of --json, --csv and --html can go to standard output")
     if not (db := db or config.log.db):
         raise SettingsError("the settings name no log; give --db")
     with Report(db, start, stop, sources) as found:
+        if any(layout.lines or layout.zones for layout in (config, *config.sources)):
+            from surveil.monitor.recount import overlay_counts  # most reports need not wait for it
+
+            found.prepare(partial(overlay_counts, layout_of=config.layout_of))
         interval: Interval = by or ("hour" if found.stop - found.start <= 3 * 86400 else "day")
         for kind, target in chosen.items():
             with _output(target) as file:

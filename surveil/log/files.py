@@ -5,18 +5,29 @@ import shutil
 from datetime import UTC, datetime
 from pathlib import Path
 from time import time as now
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import cv2
 
 from surveil.log.schema import create_private, files_folder
 from surveil.log.settings import LogSettings
-from surveil.log.store import Store, Visit
+from surveil.log.store import Store
+from surveil.results import Portrait
 
 log = logging.getLogger(__name__)
 
 MEGABYTE = 1_000_000
 DELETIONS = 500  # at a time, so that a large backlog does not hold up the counts
+
+
+class Picture(NamedTuple):
+    """A visit's best face. `start` and `stop` are the visit's, in UTC."""
+
+    source: str
+    person: int
+    start: float
+    stop: float
+    portrait: Portrait
 
 
 class Files:
@@ -54,13 +65,11 @@ class Files:
             folder.mkdir(mode=0o700, exist_ok=True)
         return open(path, "wb", opener=create_private)
 
-    def save_portraits(self, visits: list[Visit]) -> None:
+    def save_portraits(self, faces: list[Picture]) -> None:
         pictures = {}
-        for track, span, _ in visits:
-            assert track.portrait is not None
-            start, stop = span.epoch + track.first_seen, span.epoch + track.last_seen
-            data = cv2.imencode(".jpg", track.portrait.image(), [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes()
-            pictures[self.name(start, f"{track.person}.jpg"), span.source, track.person, start, stop, len(data)] = data
+        for source, person, start, stop, portrait in faces:
+            data = cv2.imencode(".jpg", portrait.image(), [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes()
+            pictures[self.name(start, f"{person}.jpg"), source, person, start, stop, len(data)] = data
         with self._store.transaction():
             for row in pictures:
                 self.record(*row)

@@ -11,7 +11,7 @@ from time import time as now
 
 from surveil.errors import SurveilError
 from surveil.log.clips import Clips, Footage
-from surveil.log.files import Files
+from surveil.log.files import Files, Picture
 from surveil.log.settings import LogSettings
 from surveil.log.store import Batch, Span, Store, Visit
 from surveil.results import Portrait, Result
@@ -162,14 +162,14 @@ class Recorder:
         self._held, self._failure = Batch(), None
 
     def _write_portraits(self, batch: Batch) -> None:
-        better = {
-            person: portrait
-            for person, visit in batch.visits.items()
-            if (portrait := visit.track.portrait) and portrait is not self._saved.get(person)
-        }
+        better = [
+            Picture(span.source, person, span.epoch + track.first_seen, span.epoch + track.last_seen, track.portrait)
+            for person, (track, span, _) in batch.visits.items()
+            if track.portrait and track.portrait is not self._saved.get(person)
+        ]
         if better:
-            self._files.save_portraits([batch.visits[person] for person in better])
-            self._saved |= better
+            self._files.save_portraits(better)
+            self._saved |= {picture.person: picture.portrait for picture in better}
 
     def _write_clips(self, footage: list[tuple[str, Footage | None]]) -> None:
         for source, piece in footage:

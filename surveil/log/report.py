@@ -4,7 +4,7 @@ import json
 import sqlite3
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -105,6 +105,10 @@ class Report:
         within = f"{time} >= :start AND {time} < :stop AND source IN (SELECT value FROM json_each(:sources))"
         within += f" AND {self._people}"
         return self._db.execute(query.format(within=within), self._range | more)
+
+    def prepare(self, change: Callable[[sqlite3.Connection, float, float], object]) -> None:
+        """Before anything is read, let `change` put temporary tables in front of the log's. It is given the range."""
+        change(self._db, self.start, self.stop)
 
     def visits(self, latest: int | None = None) -> Iterator[dict[str, Any]]:
         """The visits in order of time; or the `latest` few, newest first. Times are UTC seconds."""

@@ -1,0 +1,96 @@
+"""A stretch of a video file, with the times that reading it from the start would give, in constant memory."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from surveil.errors import InputError
+from surveil.frames import Frame
+from surveil.monitor.seeking import _Entry, _Packets
+from surveil.monitor.settings import CaptureSettings
+from surveil.monitor.video import Timeline
+
+SLACK = 5e-5  # seconds; the same frame's time may be reached by different sums
+
+
+class Keyframe(NamedTuple):
+    """Where decoding can begin. `stamp` is its own timestamp, in seconds."""
+
+    time: float
+    stamp: float | None
+    entry: _Entry
+
+
+class Excerpt(_Packets):
+    """Reads a file once, by `contents` or by `between`.
+
+    keyframe: the latest that `contents` has passed. damaged: the packets and frames that `between` has found so.
+    """
+
+    def __init__(self, path: Path, name: str) -> None:
+        super().__init__(path, name, CaptureSettings())
+        self.path = path
+        self.keyframe: Keyframe | None = None
+        self.damaged = 0
+
+    @property
+    def tags(self) -> dict[str, str]:
+        """The file's metadata, over the video stream's, with keys in lower case."""
+        return {key.lower(): text for key, text in (self._stream.metadata | self._container.metadata).items()}
+
+    def contents(self) -> Iterator[float]:
+        """Each frame's time. A file with timestamps is not decoded for it."""
+        timeline = Timeline(self.step)
+        for index, (_, stamp, entry) in enumerate(self.catalogue()):
+            time = timeline.place(stamp)
+            if entry and index:
+                self.keyframe = Keyframe(time, stamp, entry._replace(frame=index))
+            yield time
+
+    def between(self, start: float, stop: float, keyframe: Keyframe | None = None) -> Iterator[Frame]:
+        """The frames from `start` up to `stop`. A `keyframe` at or before `start` saves looking for one."""
+        keyframe = keyframe or _keyframe_before(self.path, self.name, start)
+        for frame, damaged in self._frames_from(keyframe):
+            if frame.time >= stop - SLACK:
+                return
+            if frame.time >= start - SLACK:
+                self.damaged += damaged
+                yield frame
+
+    def _frames_from(self, keyframe: Keyframe | None) -> Iterator[tuple[Frame, int]]:
+        packets = self.numbered(keyframe.entry if keyframe else None)
+        if packets is None:  # the container cannot find it, and has lost its place in trying
+            assert keyframe
+            self._container.close()
+            super().__init__(self.path, self.name, CaptureSettings())
+            packets = islice(self.numbered() or (), keyframe.entry.packet, None)
+        timeline, unit = Timeline(self.step), float(self._stream.time_base or 0)
+        offset, index, counted = None if keyframe else 0.0, 0, 0
+        for _, packet in packets:
+            for picture in self._decode(packet):
+                ticks = picture.dts if self.by_dts else picture.pts
+                stamp = None if ticks is None else ticks * unit
+                if offset is None:
+                    assert keyframe
+                    late = 0.0 if stamp is None or keyframe.stamp is None else stamp - keyframe.stamp
+                    if -1 < late < -SLACK:  # it refers to pictures before the keyframe
+                        continue
+                    late = max(late, 0.0)
+                    offset, index = keyframe.time + late, keyframe.entry.frame + round(late / self.step)
+                damaged, counted = self._bad_packets - counted + picture.is_corrupt, self._bad_packets
+                yield Frame(index, offset + timeline.place(stamp), self.pixels(picture)), damaged
+                index += 1
+        if not index:
+            raise InputError(f"{self.name}: no frame could be decoded")
+
+
+def _keyframe_before(path: Path, name: str, time: float) -> Keyframe | None:
+    keyframe = None
+    if time > 0:
+        with Excerpt(path, name) as reader:
+            for passed in reader.contents():
+                if passed > time:
+                    break
+                keyframe = reader.keyframe
+    return keyframe

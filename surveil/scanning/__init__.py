@@ -1,0 +1,1 @@
+"""Recordings into the log, in units of work that any process or machine can do."""

@@ -1,0 +1,100 @@
+"""A file to scan: knowing it again, and finding out how long it is."""
+
+import hashlib
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from surveil.errors import InputError
+from surveil.monitor.excerpts import Excerpt, Keyframe
+
+BLOCK, BLOCKS = 16384, 32  # what is read of a file to know it again
+
+
+@dataclass(eq=False)
+class Recording:
+    """A row of `recordings`. done: its parts in the log, in order. keyframes: some, if it has been surveyed."""
+
+    id: int
+    source: str
+    address: str
+    size: int
+    digest: str
+    epoch: float
+    clock: str
+    duration: float
+    width: int
+    height: int
+    done: list[tuple[float, float]] = field(default_factory=list)
+    keyframes: list[Keyframe] = field(default_factory=list)
+
+    @property
+    def end(self) -> float:
+        return self.epoch + self.duration
+
+    def remaining(self) -> list[tuple[float, float]]:
+        """The parts that are not yet in the log."""
+        gaps, reached = [], 0.0
+        for start, stop in [*sorted(self.done), (self.duration, self.duration)]:
+            if start - reached > 1e-3:
+                gaps.append((reached, start))
+            reached = max(reached, stop)
+        return gaps
+
+
+class Survey(NamedTuple):
+    """losses: what is wrong with the file, if anything."""
+
+    duration: float
+    width: int
+    height: int
+    tags: dict[str, str]
+    keyframes: list[Keyframe]
+    losses: list[str]
+
+
+def digest(path: Path, size: int) -> str:
+    """Of blocks throughout the first `size` bytes. The header's follows a colon, since finishing a file changes it."""
+    head, body = hashlib.sha256(), hashlib.sha256(str(size).encode())
+    with path.open("rb") as file:
+        head.update(file.read(min(BLOCK, size)))
+        stride = max(BLOCK, size // BLOCKS)
+        for start in [*range(BLOCK, size, stride), max(BLOCK, size - BLOCK)]:
+            file.seek(start)
+            body.update(file.read(max(0, min(BLOCK, size - start))))
+    return f"{body.hexdigest()[:32]}:{head.hexdigest()[:32]}"
+
+
+def has_grown(path: Path, size: int, before: Recording) -> bool:
+    """Is this the same file, which its recorder has gone on writing?"""
+    if size < before.size:
+        return False
+    now = digest(path, before.size)
+    return now == before.digest or (before.size > 2 * BLOCK and now.split(":")[0] == before.digest.split(":")[0])
+
+
+def printable(path: Path | str) -> str:
+    """A name that is not UTF-8 cannot be stored or shown as it is."""
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
+def survey(path: Path, chunk: float, lead: float) -> Survey:
+    """Go through a file's packets, since headers are often wrong, and keep the keyframes that its units begin at."""
+    name = printable(path)
+    with Excerpt(path, name) as reader:
+        height, width = next(reader.between(0, float("inf"))).grey.shape
+    with Excerpt(path, name) as reader:
+        kept: dict[int, Keyframe] = {}  # for each chunk, the last before its lead-in
+        recent: list[Keyframe] = []  # and those from the last before the next file's
+        last = None
+        for last in reader.contents():
+            if (keyframe := reader.keyframe) and keyframe.time == last:
+                kept[-int(-(last + lead) // chunk)] = keyframe
+                recent.append(keyframe)
+                while len(recent) > 1 and recent[1].time <= last - lead:
+                    del recent[0]
+        if last is None:
+            raise InputError(f"{name}: no frame could be decoded")
+        keyframes = sorted({*kept.values(), *recent}, key=lambda keyframe: keyframe.time)
+        return Survey(last + reader.step, width, height, reader.tags, keyframes, reader.shortfall(last))
