@@ -37,7 +37,7 @@ tracker:
   static_seconds: 3      # A face that has never moved is marked static after this long; null counts such faces too
   full_scan: false       # Scan all of every frame, and not only around known faces and where the picture changed
   search_seconds: 0.2    # What changed is searched for new faces within this time
-  refresh_seconds: 10    # And the whole picture this often
+  refresh_seconds: 30    # And the whole picture this often
 
 recordings:            # For `surveil scan`
   fps: 10              # Frames a second that are looked at; null is all of them

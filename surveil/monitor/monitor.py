@@ -73,7 +73,7 @@ class Monitor:
         """Compile or load the schedule's kernels now, and not at the first frame."""
         if self.schedules(detector):
             blank = np.zeros((SMALLEST, SMALLEST), np.uint8)
-            Schedule(blank.shape, np.empty(0), (), self._tracker.settings).plan(Frame(0, 0.0, lambda _: blank), [])
+            Schedule(blank.shape, np.empty(0), (), self._tracker.settings).plan(Frame(0, 0.0, lambda _: blank), [], [])
 
     def process(self, frame: Frame, detector: Scanner) -> Result:
         """`plan`, scan and `step` in one. The results are those of `Pipeline`, with any number of threads."""
@@ -85,13 +85,13 @@ class Monitor:
 
     def plan(self, frame: Frame, detector: Scanner | None = None) -> np.ndarray | None:
         """The regions of the next frame for `detector` to scan; None is all of it."""
-        if not self.schedules(detector):
-            return None
         shape = frame.shape
+        if not self.schedules(detector) or min(shape) < SMALLEST:
+            return None
         if self._schedule is None or self._scheduled_for != (shape, detector):
             self._schedule = Schedule(shape, face_widths(detector, shape), self._masks, self._tracker.settings)
             self._scheduled_for = shape, detector
-        return self._schedule.plan(frame, self._tracker.spots(frame.time))
+        return self._schedule.plan(frame, *self._tracker.spots(frame.time))
 
     def step(self, frame: Frame, scan: Scan, dropped: int = 0, packets: tuple[Packet, ...] = ()) -> Result:
         """Take the next frame and its scan. `dropped` frames were left out just before it."""

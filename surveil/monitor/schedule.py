@@ -2,7 +2,8 @@
 
 The turns go by scale and not by place, which costs no margins. A face shows at two or three neighbouring scales,
 whose turns lie far apart, so the first of them comes soon. It may give only a weak score; that is a hint, and the
-next frames look there at all scales.
+next frames look there at all scales. While nobody is in view and little changes, all scales share one frame a round,
+and the other frames are not touched.
 
 A plan depends on the frames and on what was found in them, never on a clock or a thread.
 """
@@ -16,9 +17,9 @@ import numpy as np
 from surveil.detection.detector import Detector
 from surveil.detection.tiles import plan_scales
 from surveil.frames import Frame
-from surveil.monitor.changes import SMALLEST, Changes
+from surveil.monitor.changes import Changes
 from surveil.monitor.motion import Spot, locate
-from surveil.monitor.regions import cover
+from surveil.monitor.regions import Cover
 from surveil.monitor.settings import Polygon, TrackerSettings
 from surveil.results import Box
 
@@ -29,7 +30,8 @@ AROUND = 0.3  # sizes around a face's centre, and
 SIZES = 1.5  # the factor in size, within which windows add to its score
 HINT_SECONDS = 0.1  # for which a weak face is looked for again
 HINT_DOUBT = 0.15  # sizes by which it may have moved
-STIRRING = 1.0  # seconds after a change in which a weak face is a hint; wallpaper is not watched for ever
+STIRRING = 0.4  # seconds after a change in which a weak face is a hint; wallpaper is not watched for ever
+BUSY = 0.1  # share of the picture that must change for the search to be worth spreading
 GOLDEN = (5**0.5 - 1) / 2  # of a round between the turns of neighbouring scales
 
 
@@ -47,43 +49,42 @@ class Schedule:
         self, shape: tuple[int, ...], widths: np.ndarray, masks: Sequence[Polygon], settings: TrackerSettings
     ) -> None:
         self._round, self._refresh = settings.search_seconds, settings.refresh_seconds
-        self._changes = Changes(shape, masks) if min(shape) >= SMALLEST else None
-        self._widths = widths
-        self._searched = [-np.inf] * len(self._widths)  # when each scale last had its turn
-        self._turns = [-np.inf] * len(self._widths)  # and when it has its next
-        self._oldest = self._look_due = self._refresh_due = -np.inf
+        self._changes = Changes(shape, widths, masks)
+        self._cover = Cover(widths, self._changes)
+        self._turns = [-np.inf] * len(widths)  # when each scale may search again
+        self._busy_until = self._look_due = self._refresh_due = -np.inf
+        self._quiet = False
         self._hints: deque[tuple[float, Spot]] = deque()
 
-    def plan(self, frame: Frame, spots: list[Spot]) -> np.ndarray | None:
-        """The regions for the next frame, in which the tracker expects faces at `spots`. None is all of it."""
-        changes, time = self._changes, frame.time
-        if changes is None:
-            return None
-        hinted = spots + [spot for _, spot in self._hints]
+    def plan(self, frame: Frame, followed: list[Spot], missing: list[Spot]) -> np.ndarray:
+        """The regions for the next frame, given where the tracker expects its faces and where it lost some."""
+        time = frame.time + 1e-4  # rounding must not decide whether something is due
+        looking = time >= self._look_due
+        was_quiet, self._quiet = self._quiet, not (followed or self._hints or time < self._busy_until)
+        if self._quiet and was_quiet and not looking:
+            return NOTHING
+        spots = followed + [spot for _, spot in self._hints]
         while self._hints and self._hints[0][0] <= time:  # each gets one frame, however low the frame rate
             self._hints.popleft()
-        if time >= self._look_due or changes.latest > self._oldest:
-            self._look_due = time + 0.49 * self._round  # a still picture is compared twice a round
-            changes.compare(frame.luma, time)
         if time >= self._refresh_due:
             self._refresh_due = (time // self._refresh + 1) * self._refresh
-            changes.touch(time)
-        if not hinted and changes.latest <= self._oldest:
-            return NOTHING
-        since = [np.inf] * len(self._widths)
-        for level, searched in enumerate(self._searched):
-            if changes.latest > searched and time >= self._turns[level]:
-                since[level], self._searched[level] = searched, time
-                phase = level * GOLDEN + 0.01  # so that no turn begins just on a frame's time
-                self._turns[level] = (floor(time / self._round - phase) + 1 + phase) * self._round
-        self._oldest = min(self._searched, default=np.inf)
-        return cover(changes.times, self._widths, np.array(since), np.array(list(map(_reach, hinted))).reshape(-1, 6))
+            self._changes.forget()
+        scales = np.array([self._quiet or time >= turn for turn in self._turns], np.bool_)
+        if self._changes.compare(frame.luma, time, scales) > BUSY:
+            self._busy_until = time + self._round
+        for scale in scales.nonzero()[0].tolist():
+            phase = scale * GOLDEN
+            self._turns[scale] = (floor(time / self._round - phase) + 1 + phase) * self._round
+        if looking:
+            self._look_due = (time // self._round + 1) * self._round
+            spots += missing
+        return self._cover(scales, np.array(list(map(_reach, spots))).reshape(-1, 6))
 
     def hint(self, time: float, boxes: Iterable[Box]) -> None:
         """These faces were too weak to start a track."""
         for box in boxes:
             x, y, size = locate(box)
-            if self._changes and time - self._changes.at(x, y) < STIRRING:
+            if time - self._changes.time_at(x, y) < STIRRING:
                 doubt = HINT_DOUBT * size
                 self._hints.append((time + HINT_SECONDS, Spot(x - doubt, y - doubt, x + doubt, y + doubt, size)))
 

@@ -94,4 +94,4 @@ class TrackerSettings(Settings):
     static_seconds: float | None = Field(default=3, gt=0, le=3600)
     full_scan: bool = False
     search_seconds: float = Field(default=0.2, ge=0.01, le=5)
-    refresh_seconds: float = Field(default=10, ge=0.1, le=3600)
+    refresh_seconds: float = Field(default=30, ge=0.1, le=3600)

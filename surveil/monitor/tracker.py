@@ -141,14 +141,15 @@ class Tracker:
         of_faces = [None if owner is None else tracks[owner] for owner in owners]
         return Step(of_faces, list(tracks.values()), ended, [tracks[trail] for trail in arrived], sightings)
 
-    def spots(self, time: float) -> list[Spot]:
-        """Where to look for the known faces. A hidden one that comes back elsewhere changes the picture there."""
-        return [
-            trail.motion.spot(time)
-            if time - trail.last.time <= self._follow and not trail.static
-            else trail.motion.last_spot()
-            for trail in self._trails
-        ]
+    def spots(self, time: float) -> tuple[list[Spot], list[Spot]]:
+        """Where the faces that are being followed should be; and where the others were last."""
+        followed, missing = [], []
+        for trail in self._trails:
+            if time - trail.last.time <= self._follow:
+                followed.append(trail.motion.spot(time) if not trail.static else trail.motion.last_spot())
+            else:
+                missing.append(trail.motion.last_spot())
+        return followed, missing
 
     def finish(self) -> list[Track]:
         """End every visit: the source has stopped, or shows something else."""
