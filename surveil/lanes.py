@@ -170,6 +170,31 @@ def pick(_: Any, table: Any, indices: Any) -> Any:
     return Vector(table.dtype, indices.count)(table, indices), emit
 
 
+@_operation
+def shuffle(_: Any, vector: Any, start: Any, step: Any) -> Any:
+    """Lane i becomes lane `start` + i * `step`, counted round the vector. Both are constants."""
+    if not isinstance(start, types.IntegerLiteral) or not isinstance(step, types.IntegerLiteral):
+        return None
+    lanes = [(start.literal_value + lane * step.literal_value) % vector.count for lane in range(vector.count)]
+    return vector(vector, start, step), lambda _, builder, __, values: builder.shuffle_vector(
+        values[0], values[0], ir.Constant(ir.VectorType(_INDEX, vector.count), lanes)
+    )
+
+
+@_operation
+def first_lane(_: Any, vector: Any) -> Any:
+    return vector.dtype(vector), lambda _, builder, __, values: builder.extract_element(values[0], _INDEX(0))
+
+
+@_operation
+def square_root(_: Any, vector: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind, name = values[0].type, f"llvm.sqrt.v{vector.count}f{vector.dtype.bitwidth}"
+        return builder.call(cgutils.get_or_insert_function(builder.module, ir.FunctionType(kind, [kind]), name), values)
+
+    return vector(vector), emit
+
+
 def _overload_operator(function: Any, signed: str, unsigned: str, real: str, comparison: str = "") -> None:
     @_operation
     def apply(_: Any, left: Any, right: Any) -> Any:

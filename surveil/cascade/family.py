@@ -118,3 +118,26 @@ def check_array(name: str, array: np.ndarray, dtype: type, shape: tuple[int, ...
         raise ValueError(f"{name} should be {np.dtype(dtype)} of shape {shape}, not {array.dtype} of {array.shape}")
     if not np.isfinite(array).all():
         raise ValueError(f"{name} holds a value that is not finite")
+
+
+def check_subwindows(subwindows: np.ndarray, window: int, least: int) -> None:
+    """For a family whose kernels read where the subwindows say: each lies in the window, with sides of `least`."""
+    check_array("subwindows", subwindows, np.int16, (len(subwindows), 4))
+    corners, sides = subwindows[:, :2].astype(int), subwindows[:, 2:]
+    if (corners < 0).any() or (sides < least).any() or (corners + sides > window).any():
+        raise ValueError("a subwindow is too small, or leaves its window")
+
+
+def move_on_grid(subwindows: np.ndarray, rotation: Rotation, window: int, grid: int, unit: Any) -> np.ndarray:
+    """Subwindows on a turned face, with their corners on multiples of `grid` and their sides on those of `unit`."""
+    moved = rotation.move_subwindows(subwindows / window) * window
+    sides = np.maximum((moved[:, 2:] / unit).round(), 1) * unit
+    corners = ((moved[:, :2] + (moved[:, 2:] - sides) / 2) / grid).round() * grid
+    return np.hstack([corners.clip(0, window - sides), sides]).astype(np.int16)
+
+
+def corner_offsets(rectangles: np.ndarray, across: int, down: int) -> np.ndarray:
+    """Where an integral image with these strides holds each rectangle's corners, in reading order."""
+    x, y, width, height = np.moveaxis(rectangles.astype(np.int64), -1, 0)
+    first = x * across + y * down
+    return np.stack([first, first + width * across, first + height * down, first + width * across + height * down], -1)

@@ -5,7 +5,7 @@ import numpy as np
 from surveil.cascade.evidence import dispatch
 from surveil.cascade.family import respond
 from surveil.cascade.plan import CASCADES, SELECTOR_LEVELS, Plan
-from surveil.cascade.posterior import SUM, log_posterior
+from surveil.cascade.posterior import BOOST, SUM, log_boost, log_posterior
 from surveil.cascade.windows import CAPACITY, Windows, move_window, rows_of
 from surveil.jit import routine
 from surveil.lanes import bits, load, splat, store, where
@@ -51,12 +51,19 @@ def _add_run(plan: Plan, view: int, run: int, planes: np.ndarray, windows: Windo
 @routine
 def _update_beliefs(plan: Plan, view: int, level: int, planes: np.ndarray, windows: Windows) -> None:
     """Equation 5, in logarithms."""
-    for row in range(view * CAPACITY, view * CAPACITY + windows.counts[view]):
-        for cascade in range(plan.cascades[view]):
-            if plan.posteriors[view, cascade, 0] == SUM:
+    for cascade in range(plan.cascades[view]):
+        kind = plan.posteriors[view, cascade, 0]
+        if kind == SUM:
+            for row in rows_of(windows, view):
                 windows.beliefs[row, cascade] = windows.sums[row, cascade]
-            elif windows.alive[row] >> cascade & 1:
-                windows.beliefs[row, cascade] += log_posterior(plan, view, cascade, level, planes, windows, row)
+        elif kind == BOOST:  # in a loop of its own, since a call with all these arrays costs more than the posterior
+            for row in rows_of(windows, view):
+                if windows.alive[row] >> cascade & 1:
+                    windows.beliefs[row, cascade] += log_boost(windows.sums[row, cascade])
+        else:
+            for row in range(view * CAPACITY, view * CAPACITY + windows.counts[view]):
+                if windows.alive[row] >> cascade & 1:
+                    windows.beliefs[row, cascade] += log_posterior(plan, view, cascade, level, planes, windows, row)
 
 
 @routine

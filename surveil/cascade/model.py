@@ -29,6 +29,14 @@ class Exemplars(NamedTuple):
     k: int
 
 
+class Search(NamedTuple):
+    """The coarse-to-fine search of `detection.coarse_to_fine`."""
+
+    spacing: int  # windows across and down a cell of the coarse grid
+    levels: int  # that a cell's middle window must pass
+    slack: float  # by which their thresholds are lowered for it
+
+
 @dataclass(frozen=True, eq=False)
 class Cascade:
     """A boosted cascade, or a McCascade if some of its weak classifiers are not `available`.
@@ -120,6 +128,7 @@ class Model:
     verifier: the arrays of a network that rescores the merged faces, or nothing.
     card: how the model was made, as JSON.
     derived_step: the main cascade scans every row of windows, and the others one row in so many.
+    search: how most windows are skipped; without it, all are scanned.
     """
 
     cascades: tuple[Cascade, ...]
@@ -127,6 +136,7 @@ class Model:
     verifier: Mapping[str, np.ndarray] = field(default_factory=dict)
     card: Mapping[str, Any] = field(default_factory=dict)
     derived_step: int = 1
+    search: Search | None = None
 
     @property
     def main(self) -> Cascade:
@@ -152,6 +162,8 @@ class Model:
             raise ValueError("there are 1 to 16 scales in an octave")
         if not 1 <= self.derived_step <= 4:
             raise ValueError("derived cascades scan one row in 1 to 4")
+        if self.search and not (2 <= self.search.spacing <= 8 and self.search.levels > 0 <= self.search.slack < 1e6):
+            raise ValueError("the coarse-to-fine search is out of range")
         views = self.views()
         if not 0 < len(views) <= MAX_POSES or max(map(len, views)) > MAX_OCCLUSIONS + 1:
             raise ValueError(f"a model has 1 to {MAX_POSES} poses, each with at most {MAX_OCCLUSIONS} occlusions")

@@ -37,6 +37,18 @@ def lay_out(weak: Family, patches: np.ndarray) -> Iterator[tuple[slice, np.ndarr
         yield slice(start, start + len(batch)), planes, origins[: len(batch)]
 
 
+def window_planes(weak: Family, patches: np.ndarray, side: int, depth: int) -> np.ndarray:
+    """From planes indexed by row, column and `depth` numbers: each patch's `side` rows and columns, as one row."""
+    pitch = weak.geometry.row_stride
+    parts = np.empty((len(patches), side, side, depth), weak.new_planes().dtype)
+    for batch, planes, origins in lay_out(weak, patches):
+        grid = planes.reshape(-1, pitch, depth)
+        for part, origin in zip(parts[batch], origins.tolist(), strict=True):
+            row, column = divmod(origin, pitch)
+            part[:] = grid[row : row + side, column : column + side]
+    return parts.reshape(len(patches), side * side * depth)
+
+
 def weak_values(weak: Family, patches: np.ndarray) -> np.ndarray:
     """(weak classifiers, patches) float32."""
     values, tables = np.empty((len(weak), len(patches)), np.float32), weak.tables()
@@ -53,6 +65,32 @@ def trace(cascade: Cascade, patches: np.ndarray) -> tuple[np.ndarray, np.ndarray
     for batch, planes, origins in lay_out(cascade.weak, patches):
         _trace(plan, planes, origins, windows, judged[batch], sums[batch])
     return judged, sums
+
+
+class Grid:
+    """Sums all of a family's weak classifiers on every window of a larger patch. For one thread."""
+
+    def __init__(self, weak: Family) -> None:
+        self._geometry, self._tables, self._count = weak.geometry, weak.tables(), len(weak)
+        self._pixels, self._planes = weak.geometry.new_pixels(), weak.new_planes()
+
+    def sums(self, patch: np.ndarray) -> np.ndarray:
+        """(rows, columns) float32, for a patch of at least one window and at most a tile."""
+        geometry = self._geometry
+        rows, columns = ((side - geometry.patch) // geometry.step + 1 for side in patch.shape)
+        if not (0 < rows <= geometry.rows and 0 < columns <= geometry.columns):
+            raise ValueError(f"a patch of {patch.shape} pixels does not suit this family")
+        self._pixels[: patch.shape[0], : patch.shape[1]] = patch
+        _fill(self._tables, self._pixels, columns, rows, self._planes)
+        origins = (np.arange(rows)[:, None] * geometry.row_stride + np.arange(columns)).astype(np.uint32).ravel()
+        sums = np.empty(len(origins), np.float32)
+        _respond_all(self._tables, self._count, self._planes, origins, sums)
+        return sums.reshape(rows, columns)
+
+
+@kernel
+def _respond_all(weak: Any, count: int, planes: np.ndarray, origins: np.ndarray, sums: np.ndarray) -> None:
+    respond(weak, 0, count, planes, origins, sums)
 
 
 @kernel

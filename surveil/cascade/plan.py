@@ -84,7 +84,7 @@ def _group_runs(views: list[list[Cascade]]) -> tuple[list[np.ndarray], np.ndarra
 
 
 def _sieved_levels(model: Model) -> int:
-    if not model.main.nested or any(cascade.posterior != "sum" for cascade in model.cascades):
+    if model.search or not model.main.nested or any(cascade.posterior != "sum" for cascade in model.cascades):
         return 0
     depths = range(1, min(SELECTOR_LEVELS, model.main.depth) + 1)
     return sum(all(view[0].first(depth).weak.sievable() for view in model.views()) for depth in depths)

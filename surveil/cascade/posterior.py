@@ -6,24 +6,27 @@ from surveil.cascade.family import respond
 from surveil.cascade.model import POSTERIORS
 from surveil.cascade.plan import CASCADES, Plan
 from surveil.cascade.windows import MEMO_BITS, Windows
-from surveil.jit import routine
+from surveil.jit import inline, routine
 
 SUM, BOOST, KNN, COMB = map(POSTERIORS.index, ("sum", "boost", "knn", "comb"))
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 FLOOR = 0.01  # of P_knn: one level with no face among the neighbours must not zero the whole product
 
 
+@inline
+def log_boost(total: np.float32) -> np.float32:
+    """The logarithm of P_boost (equation 7)."""
+    return min(total + total, np.float32(0)) - np.log(np.float32(1) + np.exp(-abs(total + total)))
+
+
 @routine
 def log_posterior(
     plan: Plan, view: int, cascade: int, level: int, planes: np.ndarray, windows: Windows, row: int
 ) -> float:
-    """The logarithm of P_boost, P_knn or P_comb (equations 7 to 9) for one window, whose sums are up to date."""
+    """The logarithm of P_knn or P_comb (equations 8 and 9) for one window, whose sums are up to date."""
     kind = plan.posteriors[view, cascade, 0]
-    log_boost = -np.logaddexp(0.0, -2.0 * windows.sums[row, cascade])
-    if kind == BOOST:
-        return log_boost
     knn = max(_knn(plan, view, cascade, level, planes, windows, row), FLOOR)
-    return np.log(knn if kind == KNN else (np.exp(log_boost) + knn) / 2)
+    return np.log(knn if kind == KNN else (np.exp(log_boost(windows.sums[row, cascade])) + knn) / 2)
 
 
 @routine

@@ -13,13 +13,18 @@ import numpy as np
 
 from surveil.cascade.ellipsoid import Rotation
 from surveil.cascade.family import Family
-from surveil.cascade.model import Cascade, Exemplars, Model
+from surveil.cascade.model import MAX_LEVELS, Cascade, Exemplars, Model, Search
 from surveil.errors import InputError
 from surveil.resources import ASSETS
 
 FORMAT, VERSION = "surveil-model", 1
 MAX_BYTES = 512 * 2**20  # unpacked
-FAMILIES = {"trees": "surveil.cascade.trees:Trees"}
+TASKS = {"detector": "a detector", "eyes": "an eye locator", "attribute": "an attribute classifier"}
+FAMILIES = {
+    "trees": "surveil.cascade.trees:Trees",
+    "covariance": "surveil.cascade.covariance:Covariances",
+    "lookups": "surveil.cascade.lookups:Lookups",
+}
 
 
 def family_named(name: str) -> type[Family]:
@@ -51,6 +56,7 @@ def save_model(model: Model, path: Path) -> None:
         "nested": model.main.nested,
         "scales_per_octave": model.scales_per_octave,
         "derived_step": model.derived_step,
+        "search": model.search,
         "views": views,
         "card": model.card,
     }
@@ -65,8 +71,8 @@ def save_model(model: Model, path: Path) -> None:
         partial.unlink(missing_ok=True)
 
 
-def load_model(name: str | Path) -> Model:
-    """A shipped model by its name, or a file."""
+def load_model(name: str | Path, task: str = "detector") -> Model:
+    """A shipped model by its name, or a file. It must have been trained for the task."""
     shipped = shipped_models()
     path = shipped.get(name, Path(name)) if isinstance(name, str) else name
     if not path.is_file():
@@ -82,6 +88,8 @@ def load_model(name: str | Path) -> Model:
         raise InputError(f"{path}: not a surveil model, or damaged (it lacks {error})") from None
     except (*_UNREADABLE, ValueError, TypeError, AttributeError) as error:
         raise InputError(f"{path}: not a surveil model, or damaged ({error})") from None
+    if (own := str(model.card.get("task", "detector"))) != task:
+        raise InputError(f"{path}: this is {TASKS.get(own, 'for a newer surveil')}, not {TASKS[task]}")
     return model
 
 
@@ -133,7 +141,11 @@ def _read(path: Path) -> Model:
             )
             cascades.append(cascade)
     scales, step = int(header["scales_per_octave"]), int(header.get("derived_step", 1))
-    return Model(tuple(cascades), scales, _below(arrays, "verifier/"), dict(header["card"]), step)
+    search = None
+    if header.get("search"):
+        spacing, levels, slack = header["search"]
+        search = Search(int(spacing), min(int(levels), MAX_LEVELS), float(slack))
+    return Model(tuple(cascades), scales, _below(arrays, "verifier/"), dict(header["card"]), step, search)
 
 
 def _below(arrays: Mapping[str, np.ndarray], prefix: str) -> dict[str, np.ndarray]:

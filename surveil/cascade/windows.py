@@ -69,6 +69,13 @@ def open_window(windows: Windows, view: int, origin: int, alive: int) -> int:
 
 
 @inline
+def open_row(view: int, origin: int, columns: int, windows: Windows) -> None:
+    """The `sieve` of a family that has no faster way than `advance`: every window goes on."""
+    for column in range(columns):
+        open_window(windows, view, origin + column, (1 << windows.running[view]) - 1)
+
+
+@inline
 def move_window(windows: Windows, row: np.uint64, to: np.uint64, alive: int) -> None:
     windows.origins[to], windows.alive[to] = windows.origins[row], alive
     store(windows.sums, to * np.uint64(CASCADES), load(windows.sums, row * np.uint64(CASCADES), CASCADES))

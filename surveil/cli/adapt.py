@@ -46,7 +46,9 @@ def adapt(output: Path, model: str, mask: tuple[float, ...] | None, **options: A
     if not output.parent.is_dir():
         raise InputError(f"{output.parent}: no such folder")
     trained = source.card.get("recipe", {})
-    base = {name: trained[name] for name in ("levels", "yaws", "augmentation", "derived_step") if name in trained}
+    base = {
+        name: trained[name] for name in ("levels", "yaws", "augmentation", "derived_step", "fill") if name in trained
+    }
     recipe = chosen_recipe(base | {"held_out": 0.5, "scales_per_octave": source.scales_per_octave}, **options)
     adapted = adaptation.adapt(source, derived, TrainingData.load(recipe))
     history = [*source.card.get("adapted", ()), derived.model_dump(mode="json", exclude_defaults=True)]

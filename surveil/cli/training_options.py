@@ -43,6 +43,6 @@ def chosen_recipe(base: dict[str, Any], recipe: str | None, data: Path | None, *
     chosen = Recipe.parse(Recipe.parse(base, recipe or "").located(folder).model_dump() | given)
     if not chosen.faces:
         raise SettingsError("no faces to learn from: give --faces, or a --recipe that names some")
-    if not chosen.backgrounds and not chosen.scenes:
+    if chosen.task == "detector" and not chosen.backgrounds and not chosen.scenes:
         raise SettingsError("no backgrounds to learn from: give --backgrounds or --scenes")
     return chosen

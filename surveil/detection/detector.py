@@ -68,7 +68,7 @@ class Detector:
         a width in its range, are looked for. Where regions overlap, the work is done twice.
         """
         started = perf_counter()
-        image = _checked(image)
+        image = checked_picture(image)
         if not image.size:
             return ScanReport(Detections.empty(), (0,) * self.model.main.depth, {})
         octaves = self._local.octaves = build_octaves(image, getattr(self._local, "octaves", None))
@@ -128,7 +128,7 @@ def _chosen_cascades(model: Model, settings: DetectorSettings) -> Model:
     return replace(model, cascades=(model.main, *filter(wanted, model.cascades[1:])))
 
 
-def _checked(image: np.ndarray) -> np.ndarray:
+def checked_picture(image: np.ndarray) -> np.ndarray:
     if not isinstance(image, np.ndarray):
         hint = " (cv2.imread gives None for a file that it cannot read)" if image is None else ""
         raise InputError(f"the picture must be a numpy array, not {type(image).__name__}{hint}")

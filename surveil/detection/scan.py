@@ -12,6 +12,7 @@ from surveil.cascade.model import Model
 from surveil.cascade.multiview import select_pose
 from surveil.cascade.plan import CASCADES, SELECTOR_LEVELS, Plan, make_plan
 from surveil.cascade.windows import CAPACITY, Windows, new_windows, rows_of
+from surveil.detection.coarse_to_fine import Probe, make_probe, mark_promising, open_marked
 from surveil.detection.pyramid import Octaves, Resampler, cut, new_resampler, resample
 from surveil.detection.tiles import plan_scales, plan_tiles
 from surveil.jit import kernel, routine
@@ -28,6 +29,7 @@ class Workspace(NamedTuple):
     planes: np.ndarray
     windows: Windows
     resampler: Resampler
+    marks: np.ndarray  # which windows of a tile the coarse-to-fine search looks at
 
 
 class Scanner:
@@ -35,6 +37,7 @@ class Scanner:
 
     def __init__(self, model: Model) -> None:
         self.model, self.plan = model, make_plan(model)
+        self._probe = make_probe(self.plan, model.search) if model.search else None
         self.cascades = {v * CASCADES + c: one for v, view in enumerate(model.views()) for c, one in enumerate(view)}
         self._boxes = np.zeros((max(self.cascades) + 1, 4))
         self._boxes[list(self.cascades)] = [cascade.box for cascade in self.cascades.values()]
@@ -53,7 +56,7 @@ class Scanner:
     def scan(self, octaves: Octaves, tiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The hits; and how many windows entered each level, then how many passed the last."""
         space = self.workspace
-        while (count := _scan(self.plan, octaves, tiles, space, self._local.hits)) > len(self._local.hits):
+        while (count := _scan(self.plan, self._probe, octaves, tiles, space, self._local.hits)) > len(self._local.hits):
             self._local.hits = np.empty((2 * count, COLUMNS))
         return self._local.hits[:count].copy(), space.windows.entered.copy()
 
@@ -73,13 +76,16 @@ class Scanner:
     def workspace(self) -> Workspace:
         if not hasattr(self._local, "space"):
             pixels, planes = self.plan.geometry.new_pixels(), self.model.main.weak.new_planes()
-            self._local.space = Workspace(pixels, planes, new_windows(self.plan), new_resampler())
+            marks = np.zeros((self.plan.geometry.rows, self.plan.geometry.columns), bool)
+            self._local.space = Workspace(pixels, planes, new_windows(self.plan), new_resampler(), marks)
             self._local.hits = np.empty((16384, COLUMNS))
         return self._local.space
 
 
 @kernel
-def _scan(plan: Plan, octaves: Octaves, tiles: np.ndarray, space: Workspace, hits: np.ndarray) -> int:
+def _scan(
+    plan: Plan, probe: Probe | None, octaves: Octaves, tiles: np.ndarray, space: Workspace, hits: np.ndarray
+) -> int:
     """Gives the number of hits, of which those past the end of `hits` are only counted."""
     geometry, windows = plan.geometry, space.windows
     for level in range(len(windows.entered)):
@@ -92,13 +98,18 @@ def _scan(plan: Plan, octaves: Octaves, tiles: np.ndarray, space: Workspace, hit
         corner = tile[1] - geometry.halo, tile[2] - geometry.halo
         resample(octaves, tile[0], corner, size, space.pixels, space.resampler)
         fill_planes(plan.weak, space.pixels, columns, rows, space.planes)
+        if probe is not None:
+            mark_promising(probe, tile, space.planes, windows, space.marks)
         for row in range(rows):
             fullest = 0
             main_alone = (int(tile[2]) // geometry.step + row) % plan.derived_step != 0
             for view in range(len(windows.counts)):
                 windows.running[view] = view == 0 if main_alone else plan.cascades[view]
                 if windows.running[view]:
-                    sieve(plan, view, space.planes, row * geometry.row_stride, columns, windows)
+                    if probe is None:
+                        sieve(plan, view, space.planes, row * geometry.row_stride, columns, windows)
+                    else:
+                        open_marked(view, row * geometry.row_stride, space.marks[row][:columns], windows)
                 fullest = max(fullest, windows.counts[view])
             if fullest + columns > CAPACITY or row == rows - 1:
                 _finish_levels(plan, space.planes, windows)

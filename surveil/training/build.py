@@ -9,7 +9,9 @@ from surveil.cascade.model import Model
 from surveil.cascade.storage import load_model, save_model
 from surveil.errors import InputError, SettingsError
 from surveil.training.adaptation import adapt
+from surveil.training.attribute_trainer import train_attribute
 from surveil.training.data import TrainingData
+from surveil.training.eye_trainer import train_eyes
 from surveil.training.learner import learner_for
 from surveil.training.recipe import Recipe
 from surveil.training.scores import calibrate_cascades, calibrate_merged
@@ -25,11 +27,13 @@ def build(recipe: Recipe, output: Path) -> Model:
         raise SettingsError("training a verifier needs PyTorch: install surveil's `train` extra")
     if output.is_dir():
         raise InputError(f"{output}: is a folder")
+    if recipe.task != "detector":
+        return _build_analysis(recipe, output)
     folder = output.with_name(output.name + ".checkpoint")
     levels, network = folder / "levels.npz", folder / "verifier.pt"
     card = {"recipe": recipe.portable()}
     resumed = load_model(levels) if levels.exists() else None
-    if resumed and resumed.card.get("recipe") != card["recipe"]:
+    if resumed and Recipe.parse(resumed.card.get("recipe", {}), str(levels)).portable() != card["recipe"]:
         raise SettingsError(f"{folder}: holds a run with another recipe; delete it, or choose another output")
     data = TrainingData.load(recipe)
     try:
@@ -57,5 +61,16 @@ def build(recipe: Recipe, output: Path) -> Model:
         path.unlink(missing_ok=True)
     if not any(folder.iterdir()):
         folder.rmdir()
+    log.info("Saved %s", output)
+    return model
+
+
+def _build_analysis(recipe: Recipe, output: Path) -> Model:
+    """An eye locator or an attribute classifier. They take minutes at most, so there is no checkpoint."""
+    if not output.parent.is_dir():
+        raise InputError(f"{output.parent}: no such folder")
+    model = train_attribute(recipe, recipe.attribute) if recipe.attribute else train_eyes(recipe)
+    model = replace(model, card={"recipe": recipe.portable(), **model.card})
+    save_model(model, output)
     log.info("Saved %s", output)
     return model

@@ -42,7 +42,8 @@ class TrainingData:
     def pictures(self, rng: np.random.Generator, held_out: bool = False) -> Iterator[Background]:
         """As many varied backgrounds as the recipe allows one round of mining."""
         source = self.held_out if held_out else self.backgrounds
-        return islice(variations(source, self.recipe.augmentation, rng), self.recipe.mined_pictures)
+        count = (held_out and self.recipe.scored_pictures) or self.recipe.mined_pictures
+        return islice(variations(source, self.recipe.augmentation, rng), count)
 
     def random(self, *purpose: int) -> np.random.Generator:
         """Each step has a stream of its own, so a resumed run gives the same model as an unbroken one."""

@@ -10,12 +10,11 @@ import numpy as np
 from surveil.boxes import areas, centres
 from surveil.datasets.formats import read_labels
 from surveil.datasets.labels import LabelledImage
+from surveil.detection.face_analysis import SIZE, TILE
 from surveil.errors import InputError
 from surveil.images import read_image
 from surveil.training.recipe import FaceSet
 
-TILE = 64
-SIZE = 32  # the square root of a face's area on its tile
 MIN_FACES = 20
 
 # On a mean face, in lengths of the line from between the eyes to the mouth's middle.

@@ -13,7 +13,6 @@ from surveil.training.covers import cover
 from surveil.training.faces import MIN_FACES, SIZE, Faces
 from surveil.training.recipe import Derived, Recipe
 
-FILL = 22 / 32  # the square root of a face's area, over the window's side
 REAL_COVERS = 0.4  # share of an occlusion's samples that are really covered, if any are
 TOLERANCE = 20  # degrees either side of a cascade's angle
 
@@ -80,7 +79,7 @@ class Renderer:
         """Each face's anchor and scale, by its points if it has them; and the anchor's place in an upright window."""
         everyone = self.faces
         longest = np.median(everyone.boxes[:, 2:].max(axis=1))
-        scale = self.geometry.window * min(FILL / SIZE, 0.9 / longest)
+        scale = self.geometry.window * min(self.recipe.fill / SIZE, 0.9 / longest)
         if not everyone.marked.any():
             return centres(faces.boxes), np.full(len(faces), scale), np.array([0.5, 0.5])
         middles, downs = everyone.frames()

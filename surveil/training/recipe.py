@@ -14,6 +14,7 @@ from surveil.errors import SettingsError
 from surveil.settings import Settings
 
 Cost = Literal["TP_cost", "FP_cost", "FP_TP_cost"]
+Features = Literal["rectangles", "census", "modified_census"]
 
 
 class FaceSet(Settings):
@@ -24,10 +25,20 @@ class FaceSet(Settings):
 
 class Level(Settings):
     size: int = Field(ge=1, le=4096)  # most weak classifiers; fewer, if they reach the goals
+    least: int = Field(default=1, ge=1, le=4096)  # fewest weak classifiers, so that a McCascade has some left
     depth: int = Field(default=4, ge=1, le=4)  # of each tree
+    features: Features = "rectangles"  # of each look-up table
     detection: float = Field(default=0.995, gt=0, le=1)  # d_min: share of the faces reaching the level that pass it
+    measured_on: Literal["held_out", "training"] = "held_out"  # the faces of which d_min must pass
     false_positive: float = Field(default=0.2, ge=0, le=1)  # f_max: the same share of the other windows
     shrinkage: float = Field(default=0.5, gt=0, le=1)
+    discrete: bool = False  # discrete AdaBoost: each weak classifier votes with one weight
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.least > self.size:
+            raise ValueError("`least` is above `size`")
+        return self
 
 
 class Derived(Settings):
@@ -78,6 +89,14 @@ class Augmentation(Settings):
     degraded: float = Field(default=0.3, ge=0, le=1)  # share that is blurred; likewise made noisy, and relit
 
 
+class SearchRecipe(Settings):
+    """The coarse-to-fine search."""
+
+    spacing: int = Field(default=3, ge=2, le=8)  # windows across and down a cell of the coarse grid
+    levels: int = Field(default=2, ge=1)  # that a cell's middle window must pass
+    detection: float = Field(default=0.98, gt=0, le=1)  # share of faces, anywhere in a cell, for which it does
+
+
 class VerifierRecipe(Settings):
     rounds: int = Field(default=3, ge=1)  # of mining, then training
     steps: int = Field(default=1000, ge=1)  # batches in a round
@@ -85,12 +104,16 @@ class VerifierRecipe(Settings):
 
 
 class Recipe(Settings):
+    task: Literal["detector", "eyes", "attribute"] = "detector"
+    attribute: str | None = None  # for that task: the name of a two-valued attribute of the labels
     faces: tuple[FaceSet, ...] = ()
     backgrounds: tuple[Path, ...] = ()  # folders of pictures with no face
     scenes: tuple[Path, ...] = ()  # labelled pictures: whatever lies between their boxes is background
     held_out: float = Field(default=0.1, gt=0, le=0.5)  # share of each source that sets thresholds and scores
     seed: int = Field(default=0, ge=0)
     family: str = "trees"
+    nested: bool = True  # each level adds to the sum of the one before; a plain level starts from 0
+    fill: float = Field(default=22 / 32, ge=0.3, le=0.9)  # the square root of a face's area, over the window's side
     scales_per_octave: int = Field(default=4, ge=1, le=16)
     derived_step: int = Field(default=1, ge=1, le=4)  # derived cascades scan one row of windows in so many
     augmentation: Augmentation = Augmentation()
@@ -98,6 +121,7 @@ class Recipe(Settings):
     positives: int = Field(default=20_000, ge=100, le=2_000_000)  # augmented copies in all
     negatives: int = Field(default=10_000, ge=100, le=2_000_000)  # mined for each level
     mined_pictures: int = Field(default=2_000, ge=1)  # most varied backgrounds scanned for one level
+    scored_pictures: int | None = Field(default=None, ge=1)  # most for a cascade's score scale; as above when absent
     candidates: int = Field(default=4, ge=1, le=1024)  # subwindows tried for each weak classifier
     levels: tuple[Level, ...] = Field(
         default=(
@@ -110,10 +134,15 @@ class Recipe(Settings):
     false_windows: float = Field(default=1e-8, ge=0, le=1)  # F: stop once this share of all windows passes
     false_positives: float = Field(default=0.1, gt=0)  # in a held-out background, at a score of 0.5
     derived: tuple[Derived, ...] = ()
+    search: SearchRecipe | None = None
     verifier: VerifierRecipe | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if (self.task == "attribute") != bool(self.attribute):
+            raise ValueError("the task `attribute` and an attribute's name go together")
+        if self.task != "detector" and self.verifier:
+            raise ValueError("verifier: only a detector has one")
         kinds = [(one.yaw, one.pitch, one.occlusion) for one in (self.main, *self.derived)]
         if len(set(kinds)) < len(kinds):
             raise ValueError("derived: each needs a pose or an occlusion that no other cascade has")

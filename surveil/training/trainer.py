@@ -1,8 +1,9 @@
-"""Training a nested cascade level by level, with fresh hard negatives for each."""
+"""Training a cascade level by level, with fresh hard negatives for each."""
 
 import logging
 from collections.abc import Callable
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -12,9 +13,11 @@ from surveil.cascade.patches import trace
 from surveil.cascade.plan import SELECTOR_LEVELS
 from surveil.cascade.variants import Variant
 from surveil.errors import InputError
-from surveil.training.boosting import Booster, Head, Samples
+from surveil.training.boosting import Booster, Boosting, Head, Samples
+from surveil.training.coarse_grid import calibrate_search
 from surveil.training.data import TrainingData
-from surveil.training.learner import learner_for
+from surveil.training.learner import Learner, Partitioner, Regressor, learner_for
+from surveil.training.logitboost import LogitBooster
 from surveil.training.mining import Negatives, draw, mine
 from surveil.training.progress import progress
 from surveil.training.recipe import Derived
@@ -69,7 +72,7 @@ class Trainer:
             patches, sums, counts, _ = draw(self.learner.family.geometry, self.data.pictures(rng), sizes[0], rng)
             return [Negatives(patches[:size], sums[:size], counts[:size], 1) for size in sizes]
         pictures = progress(self.data.pictures(rng), f"Mining for level {index + 1}", self.recipe.mined_pictures)
-        return mine(self.model, pictures, sizes, 1, rng)
+        return mine(self.model, pictures, sizes, int(self.recipe.nested), rng)  # a plain level weighs all alike
 
     def _leader(self, number: int, index: int) -> tuple[int, Variant]:
         """A head's leader at a level, and how the head differs from it."""
@@ -89,11 +92,13 @@ class Trainer:
             if number not in self.heads or self.heads[number].variant != variant:
                 self.heads[number] = self._new_head(number, variant)
             self.heads[number].others = self._samples(variant, found.patches, found.sums, found.counts)
+            if not self.recipe.nested:
+                self.heads[number].forget()
             teams.setdefault(leader, []).append(self.heads[number])
         boosted = {}
         for leader, heads in teams.items():
             sized = level.model_copy(update={"size": max(round(level.size * (self.guided[leader].own or 1)), 1)})
-            booster = Booster(self.learner, heads, self.recipe.candidates, self.data.random(2, index, leader))
+            booster = booster_for(self.learner, heads, self.recipe.candidates, self.data.random(2, index, leader))
             boosted[leader] = booster.boost(index, sized)
         cascades = []
         for number, found in enumerate(negatives):
@@ -109,7 +114,12 @@ class Trainer:
             for samples in head.faces, head.held_out:
                 samples.keep(samples.sums >= threshold)
             cascades.append(cascade)
-        self.model = Model(tuple(cascades), self.recipe.scales_per_octave, derived_step=self.recipe.derived_step)
+        search, wanted = self.model.search if self.model else None, self.recipe.search
+        if wanted and wanted.levels == index + 1:
+            search = calibrate_search(cascades[0], wanted, self.data)
+        self.model = Model(
+            tuple(cascades), self.recipe.scales_per_octave, derived_step=self.recipe.derived_step, search=search
+        )
         return self.model
 
     def _new_head(self, number: int, variant: Variant) -> Head:
@@ -149,11 +159,20 @@ class Trainer:
             levels, thresholds = [old.levels, *levels], [old.thresholds, *thresholds]
         return Cascade(
             self.learner.family.join(weak),
-            *map(np.concatenate, (levels, thresholds, available)),
+            np.concatenate(levels),
+            np.concatenate(thresholds),
+            np.concatenate(available),
             box=self.boxes[number],
+            nested=self.recipe.nested,
             occlusion=derived.occlusion,
             rotation=rotation,
         )
+
+
+def booster_for(learner: Learner, heads: list[Head], candidates: int, rng: np.random.Generator) -> Boosting:
+    if isinstance(learner, Regressor):
+        return LogitBooster(learner, heads, candidates, rng)
+    return Booster(cast(Partitioner, learner), heads, candidates, rng)
 
 
 def _portion(derived: Derived, main: int) -> int:

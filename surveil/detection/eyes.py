@@ -1,0 +1,38 @@
+"""The tutorial's eye detector: a boosted classifier of windows centred on an eye, run around its usual place."""
+
+from pathlib import Path
+
+import numpy as np
+
+from surveil.cascade.storage import load_model
+from surveil.detection.face_analysis import TILE, TileScorer, face_tiles
+from surveil.resources import ASSETS
+
+SHIPPED = ASSETS / "models" / "analysis" / "eyes.npz"
+REACH = 9  # pixels of the tile that an eye may lie from its usual place
+NEAR = 3  # windows so many pixels from the best one share in the answer
+
+
+class EyeLocator:
+    """Finds the eyes of faces that a `Detector` has found. One locator may be shared among threads."""
+
+    def __init__(self, model: str | Path = SHIPPED) -> None:
+        cascade = load_model(model, "eyes").main
+        self._score, self._slope = TileScorer(cascade), cascade.calibration[0]
+
+    def locate(self, image: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+        """(n, 2, 2) for (n, 4) boxes: x, y of the eye on the picture's left, then of the other.
+
+        A hidden eye gets the place where it most likely is.
+        """
+        tiles, spots = face_tiles(image, boxes)
+        eyes = np.array([(self._left_eye(tile), self._left_eye(tile[:, ::-1])) for tile in tiles]).reshape(-1, 2, 2)
+        eyes[:, 1, 0] = TILE - eyes[:, 1, 0]
+        return (eyes + spots[:, None, 1:]) * spots[:, None, :1]
+
+    def _left_eye(self, tile: np.ndarray) -> np.ndarray:
+        """The mean of the windows near the best, each weighted by its odds."""
+        sums, centres = self._score(tile, REACH)
+        sums, centres = sums.ravel(), centres.reshape(-1, 2)
+        near = np.hypot(*(centres - centres[sums.argmax()]).T) <= NEAR
+        return np.average(centres, axis=0, weights=near * np.exp(self._slope * (sums - sums.max())))
