@@ -58,6 +58,7 @@ class Lab:
         values = {
             "derived": (),
             "verifier": None,
+            "derived_step": 1,
             "mined_pictures": min(self.recipe.mined_pictures, MINED_PICTURES),
         }
         return TrainingData.load(self.recipe.model_copy(update=values))
@@ -70,8 +71,8 @@ class Lab:
         return labelled.part(np.linspace(0, len(labelled) - 1, count).round().astype(int).tolist())
 
     def joined(self, *cascades: Cascade) -> Model:
-        """A model of these cascades alone. The first gathers the evidence for those of its pose."""
-        return replace(self.model, cascades=cascades, verifier={})
+        """These cascades alone, each on every row. The first gathers the evidence for those of its pose."""
+        return replace(self.model, cascades=cascades, verifier={}, derived_step=1)
 
     def mccascade(self, derived: Derived) -> Cascade:
         """The model's own for an occlusion, unless another posterior is asked for; otherwise one derived now."""
