@@ -19,6 +19,7 @@ COMMANDS = {
     "detect": "Find the faces in images, folders or videos; print JSON Lines.",
     "scan": "Work through recordings into the log, as fast as possible.",
     "report": "Read the log: visits, counts and uptime.",
+    "export": "Write a video with overlays or blurred faces, a clip, or a contact sheet.",
     "train": "Train a cascade from labelled faces and backgrounds.",
     "adapt": "Derive a McCascade for an occlusion or a pose.",
     "evaluate": "Score models on labelled sets: tables, ROC and FROC plots.",

@@ -1,9 +1,12 @@
 """A stretch of a video file, with the times that reading it from the start would give, in constant memory."""
 
 from collections.abc import Iterator
+from fractions import Fraction
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
+
+import av
 
 from surveil.errors import InputError
 from surveil.frames import Frame
@@ -23,7 +26,7 @@ class Keyframe(NamedTuple):
 
 
 class Excerpt(_Packets):
-    """Reads a file once, by `contents` or by `between`.
+    """Reads a file once, by one of `contents`, `between`, `first_stamp` and `sound`.
 
     keyframe: the latest that `contents` has passed. damaged: the packets and frames that `between` has found so.
     """
@@ -38,6 +41,26 @@ class Excerpt(_Packets):
     def tags(self) -> dict[str, str]:
         """The file's metadata, over the video stream's, with keys in lower case."""
         return {key.lower(): text for key, text in (self._stream.metadata | self._container.metadata).items()}
+
+    def pixel_aspect(self, width: int) -> Fraction | None:
+        """A pixel's width over its height in the upright picture, which is `width` wide."""
+        aspect = self._stream.sample_aspect_ratio
+        return (aspect if width == self._stream.codec_context.width else 1 / aspect) if aspect else None
+
+    def first_stamp(self) -> float:
+        """The timestamp, in seconds, of the frame whose time is 0."""
+        return next((stamp or 0.0 for _, stamp, _ in self.catalogue()), 0.0)
+
+    def sound_tracks(self) -> dict[int, av.AudioStream]:
+        """Those that can be decoded, by their place among the file's."""
+        tracks = enumerate(self._container.streams.audio)
+        return {number: track for number, track in tracks if track.codec_context and track.codec_context.sample_rate}
+
+    def sound(self, track: int) -> Iterator[av.Packet]:
+        """A sound track's packets, if the file has such a track."""
+        if stream := self.sound_tracks().get(track):
+            self._stream = stream  # type: ignore[assignment]  # damage is passed over as it is in video
+            yield from (packet for packet in self._packets() if packet is not None)
 
     def contents(self) -> Iterator[float]:
         """Each frame's time. A file with timestamps is not decoded for it."""

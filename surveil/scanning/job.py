@@ -35,7 +35,7 @@ Progress = Callable[[str, float, float], None]
 
 @dataclass
 class Tally:
-    """files, seconds and visits: what this scan added. known: files that were in the log. failed: files with a fault."""
+    """files, seconds, visits: what this scan added. known: files that were in the log. failed: those with a fault."""
 
     files: int = 0
     seconds: float = 0.0

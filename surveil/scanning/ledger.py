@@ -1,4 +1,4 @@
-"""Findings into the log. A unit's visits and the note that it is done are one transaction, so nothing is added twice."""
+"""Findings into the log. A unit's visits and the note that it is done are one transaction, so none is added twice."""
 
 import json
 import logging

@@ -48,7 +48,7 @@ class Trace(NamedTuple):
 
 @dataclass
 class Findings:
-    """Times are UTC. times: of every frame looked at. watched: start, stop, width and height, in the unit's own part."""
+    """In UTC. times: of every frame looked at. watched: start, stop, width and height, in the unit's own part."""
 
     traces: list[Trace] = field(default_factory=list)
     times: list[float] = field(default_factory=list)

@@ -1,0 +1,81 @@
+"""What the log holds of one visit: where its video is, and the tracks in it."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+from surveil.errors import InputError, SettingsError
+from surveil.export.footage import Cut
+from surveil.export.paths import Paths
+from surveil.log.files import owned_path
+from surveil.log.schema import files_folder, open_log
+from surveil.monitor.recount import read_sightings
+from surveil.scanning.units import MAX_OVERLAP
+
+
+class LoggedVisit(NamedTuple):
+    """address: of its source. paths: its track, on the clip's clock."""
+
+    source: str
+    address: str
+    cuts: list[Cut]
+    paths: Paths
+
+
+def read_visit(log: Path, person: int, margin: float, video: Path | None = None) -> LoggedVisit:
+    """With `margin` seconds before and after it. `video` stands for the file in which it begins, if that has moved."""
+    try:
+        with closing(open_log(log)) as db:
+            row = db.execute(
+                """SELECT visits.source, first_seen, last_seen, address, epoch, recording
+                FROM visits JOIN uptime ON id = visits.uptime WHERE person = ?""",
+                (person,),
+            ).fetchone()
+            if not row:
+                raise SettingsError(f"{log} has no visit {person}; `surveil report --visits` lists them")
+            source, first, last, address, epoch, recording = row
+            start, stop = first - margin, last + margin + 1e-3
+            own = video or next((p for p in (Path(address), log.parent / address) if p.is_file()), None)
+            if own:
+                files = _neighbours(db, recording, own, start, stop) if recording else [(own, epoch, stop)]
+            elif not (files := _clips(db, log, source, start, stop)):
+                live = "://" in address or address.startswith(("camera ", "/dev/"))
+                cause = "no video of it was kept; see log.clips" if live else f"there is no video at {address}"
+                raise InputError(f"visit {person}: {cause}")
+            start, paths = max(start, files[0][1]), Paths()
+            for sighting in read_sightings(db, person):
+                paths.add(person, sighting._replace(time=sighting.time - start), person)
+    except (sqlite3.Error, OverflowError) as error:
+        raise InputError(f"{log}: {error}") from None
+    cuts = [Cut(path, max(0.0, start - began), stop - began, began - start, began) for path, began, _ in files]
+    return LoggedVisit(source, address, cuts, paths)
+
+
+def _neighbours(
+    db: sqlite3.Connection, own: int, path: Path, start: float, stop: float
+) -> list[tuple[Path, float, float]]:
+    """A scanned file, and those before and after it that reach into a range; each with its start and end."""
+    rows = db.execute(
+        """SELECT id, address, epoch, epoch + duration FROM recordings
+        WHERE source = (SELECT source FROM recordings WHERE id = ?1) AND (id = ?1 OR epoch < ?3 AND epoch + duration > ?2)
+        ORDER BY epoch""",
+        (own, start, stop),
+    ).fetchall()
+    files = [(path, began, ended) for number, _, began, ended in rows if number == own]
+    for number, address, began, ended in rows:
+        if number != own and began >= files[-1][2] - MAX_OVERLAP and Path(address).is_file():
+            files.append((Path(address), began, ended))
+    for number, address, began, ended in reversed(rows):
+        if number != own and ended <= files[0][1] + MAX_OVERLAP and began < files[0][1] and Path(address).is_file():
+            files.insert(0, (Path(address), began, ended))
+    return files
+
+
+def _clips(
+    db: sqlite3.Connection, log: Path, source: str, start: float, stop: float
+) -> list[tuple[Path, float, float]]:
+    query = "SELECT path, start, stop FROM files WHERE person IS NULL AND source = ? AND stop > ? AND start < ?"
+    rows = db.execute(f"{query} ORDER BY start", (source, start, stop))
+    found = ((owned_path(files_folder(log), name), began, ended) for name, began, ended in rows)
+    return [(path, began, ended) for path, began, ended in found if path and path.is_file()]
