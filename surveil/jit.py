@@ -4,12 +4,15 @@ import hashlib
 import logging
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.misc.appdirs import user_cache_dir
 
 _PACKAGE = Path(__file__).parent
@@ -18,11 +21,23 @@ _PACKAGE = Path(__file__).parent
 OPTIONS: Any = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
+class _Cache(FunctionCache):
+    """Before it looks in its cache numba imports its whole compiler, which is a third of a run's start-up."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with suppress(OSError):
+            return self._load_overload(sig, target_context)
+        return None
+
+
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls. It releases the GIL, allocates nothing and checks no bounds."""
     previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _cache_folder(Path(function.__code__.co_filename).parent)
     try:
-        return numba.njit(cache=True, **OPTIONS)(function)
+        dispatcher = numba.njit(**OPTIONS)(function)
+        dispatcher._cache = _Cache(function)
+        return dispatcher
     except RuntimeError:  # no folder is writable
         return numba.njit(**OPTIONS)(function)
     finally:

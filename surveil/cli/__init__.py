@@ -1,5 +1,7 @@
 """The `surveil` command. Each subcommand is the function of its own name in the module of that name."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -60,6 +62,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status: 0, 2 for bad usage or settings, or 1."""
     os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")  # failures get our one line, not OpenCV's as well
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin on the detector's cores
+    gc.set_threshold(20_000)  # the imports make many objects and no garbage,
+    atexit.register(gc.freeze)  # and nothing is gained by looking through them again at the end
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # results are UTF-8 in any locale
     arguments = sys.argv[1:] if arguments is None else list(arguments)
