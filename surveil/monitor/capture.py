@@ -19,6 +19,8 @@ from surveil.results import SourceState
 log = logging.getLogger(__name__)
 
 READ_AHEAD = 4  # frames that may wait
+# A recording is handed over in batches: waking a thread costs more than a still frame does.
+BATCH_FRAMES, BATCH_PIXELS, BATCH_SECONDS = 12, 12_000_000, 0.02
 MAX_AHEAD, MAX_BEHIND = 0.2, 2.0  # seconds by which a stream's timestamps may stray from this machine's clock
 MAX_PACKETS = 3000  # kept for clips while frames are being dropped
 
@@ -78,6 +80,7 @@ class Capture:
         self._thread = threading.Thread(target=self._run, name=f"capture {name}", daemon=True)
         self._clock = LiveClock()
         self._index = 0
+        self._batch = 1
         self._outage: str | None = None
 
     def start(self, wake: Callable[[], None]) -> None:
@@ -102,7 +105,8 @@ class Capture:
             if self.source.live:
                 while self._drop_oldest(monotonic() - max_age):
                     pass
-            self._room.notify()
+            if len(self._inbox) <= READ_AHEAD:
+                self._room.notify()
             return self._inbox.popleft()
 
     def _drop_oldest(self, before: float) -> bool:
@@ -117,11 +121,18 @@ class Capture:
 
     def _put(self, item: Delivery | Notice) -> None:
         with self._room:
-            while len(self._inbox) >= READ_AHEAD and not self._stopping.is_set():
+            while len(self._inbox) >= READ_AHEAD + self._batch - 1 and not self._stopping.is_set():
                 if not (self.source.live and self._drop_oldest(monotonic())):
                     self._room.wait()
             self._inbox.append(item)
-        self._wake()
+            oldest, waiting = self._inbox[0], len(self._inbox)
+        if (
+            waiting >= self._batch
+            or isinstance(item, Notice)
+            or isinstance(oldest, Notice)
+            or item.frame.arrived - oldest.frame.arrived + item.frame.seconds > BATCH_SECONDS
+        ):
+            self._wake()
 
     def _run(self) -> None:
         wait = 0.0
@@ -171,6 +182,8 @@ class Capture:
                 if self._stopping.is_set():
                     return
                 converting = thread_time()
-                frame.shape  # noqa: B018  (a camera's picture is converted here, off the pipeline's thread)
+                height, width = frame.shape  # a camera's picture is converted here, off the pipeline's thread
+                if not (self.source.live or self._paced):
+                    self._batch = max(1, min(BATCH_FRAMES, BATCH_PIXELS // (height * width)))
                 frame.seconds += thread_time() - converting
                 self._put(Delivery(frame, 0, frame.packets))
