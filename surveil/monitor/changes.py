@@ -9,7 +9,6 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from surveil.jit import inline, kernel, routine
 from surveil.lanes import Lanes, convert, load, store, view
@@ -49,11 +48,11 @@ class Changes:
 
         Gives the largest share of the picture that any of them marked.
         """
-        if grey.strides[1] != 1 or grey.strides[0] < grey.shape[1]:
+        if grey.strides[1] != 1:
             grey = np.ascontiguousarray(grey)
-        (height, width), pitch = grey.shape, grey.strides[0]
-        flat = as_strided(grey, ((height - 1) * pitch + width,), (1,), writeable=False)  # one type for the kernel
-        _sum_cells(flat, pitch, self._watched, self._sums)
+        first = grey[0]  # the kernel steps on from this row, and so compiles once for padded and read-only pictures
+        first.flags.writeable = False
+        _sum_cells(first, grey.strides[0], self._watched, self._sums)
         return _mark(self._sums, self._seen, self.sides, scales, self.marks, self._times, float(time))
 
     def forget(self) -> None:

@@ -4,11 +4,12 @@ Noise is measured in face widths, so that one set of constants serves near and f
 Both axes then share one covariance, and the filter is a few scalar operations.
 """
 
-from math import exp, log
+from math import exp, inf, log
 from typing import NamedTuple
 
 from surveil.results import Box
 
+GATE = 14.0  # squared deviations within which a face can belong to a track
 JITTER = 0.1**2  # variance of a detected centre
 START_SPEED = 4.0**2  # variance of a new face's speed; crossing the picture at a walk is 8 widths a second
 ACCELERATION = 4.0  # variance that the speed gains in a second
@@ -59,17 +60,23 @@ class Motion:
     def compare(self, time: float, places: list[tuple[float, float, float]]) -> tuple[list[tuple[float, float]], float]:
         """How far each `locate`d face is from the prediction, in widths and in squared deviations; and the variance.
 
-        People also stop dead and turn round, so a face where this one was last is never far.
+        People also stop dead and turn round, so a face where this one was last is never far. Beyond `GATE` both
+        distances may be infinite.
         """
         x, y, variance = self.predict(time)
         size_variance = SIZE_JITTER + SIZE_DRIFT * (time - self.time)
         turning = max(variance, START_SPEED * min(time - self.time, 0.2) ** 2)
-        distances = []
+        (last_x, last_y), own, distances = self._seen, self.size, []
         for other_x, other_y, size in places:
-            squared = ((other_x - x) ** 2 + (other_y - y) ** 2) / (self.size * size)
-            stopped = ((other_x - self._seen[0]) ** 2 + (other_y - self._seen[1]) ** 2) / (self.size * size)
-            deviations = min(squared / variance, stopped / turning + SURPRISE)
-            distances.append((min(squared, stopped) ** 0.5, deviations + log(size / self.size) ** 2 / size_variance))
+            squared = ((other_x - x) ** 2 + (other_y - y) ** 2) / (own * size)
+            stopped = ((other_x - last_x) ** 2 + (other_y - last_y) ** 2) / (own * size)
+            if squared > GATE * variance and stopped > GATE * turning:  # most pairs in a crowd
+                distances.append((inf, inf))
+            else:
+                deviations = (
+                    min(squared / variance, stopped / turning + SURPRISE) + log(size / own) ** 2 / size_variance
+                )
+                distances.append((min(squared, stopped) ** 0.5, deviations))
         return distances, variance
 
     def update(self, time: float, box: Box) -> None:

@@ -4,6 +4,8 @@ A detector's box trembles on both, so the pixels are asked instead: is what was 
 little to one side? A head sways that far within seconds. Noise, light and someone passing in front do not shift it.
 """
 
+from statistics import median
+
 import cv2
 import numpy as np
 
@@ -38,7 +40,7 @@ class Anchor:
             return False
         shifted = _correlations(self._face, now[top : top + SIDE, left : left + SIDE])
         unshifted = _correlations(self._face, now[REACH:-REACH, REACH:-REACH])
-        return bool(np.median(shifted) > LIKENESS and np.median(shifted - unshifted) > GAIN)
+        return median(shifted.tolist()) > LIKENESS and median((shifted - unshifted).tolist()) > GAIN
 
     def _surroundings(self, grey: np.ndarray) -> np.ndarray:
         side = SIDE + 2 * REACH
@@ -52,5 +54,6 @@ class Anchor:
 def _correlations(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Of each block, on its own, so that a shadow or an occluder spoils only the blocks that it covers."""
     blocks = np.stack([first, second]).reshape(2, 3, SIDE // 3, 3, SIDE // 3).swapaxes(2, 3).reshape(2, 9, -1)
-    a, b = blocks - blocks.mean(axis=2, keepdims=True)
-    return ((a * b).mean(axis=1) + NOISE) / (np.sqrt((a * a).mean(axis=1) * (b * b).mean(axis=1)) + NOISE)
+    blocks -= blocks.mean(axis=2, keepdims=True)
+    (aa, ab), (_, bb) = np.einsum("ibk,jbk->ijb", blocks, blocks) / blocks.shape[2]
+    return (ab + NOISE) / (np.sqrt(aa * bb) + NOISE)

@@ -10,12 +10,11 @@ import numpy as np
 
 from surveil.detections import Detections
 from surveil.frames import Frame
-from surveil.monitor.motion import JITTER, Motion, Spot, locate
+from surveil.monitor.motion import GATE, JITTER, Motion, Spot, locate
 from surveil.monitor.settings import TrackerSettings
 from surveil.monitor.stillness import Anchor
 from surveil.results import Box, Portrait, Sighting, Track, TrackState
 
-GATE = 14.0  # squared deviations within which a face can belong to a track
 NO_MATCH = 30.0  # the cost of leaving a track without a face
 STATIC_GATE, STATIC_COST = 7.0, 3.0  # a static face is choosier, and yields to a visit that fits as well
 FOLLOW_SECONDS = 0.5  # unseen for longer, a visit is hidden and a tentative track is dropped
@@ -105,6 +104,7 @@ class Tracker:
         self._tick = 0
         self._time: float | None = None
         self._interval = 0.0  # between recent frames
+        self._follow = FOLLOW_SECONDS
 
     def update(self, frame: Frame, faces: Detections) -> Step:
         """Take the next frame's faces, best first, including the weak ones."""
@@ -112,6 +112,7 @@ class Tracker:
         elapsed = 0.0 if self._time is None else time - self._time
         self._time, self._tick = time, self._tick + 1
         self._interval = min(elapsed, 1.0) if self._tick <= 2 else 0.8 * self._interval + 0.2 * min(elapsed, 1.0)
+        self._follow = max(FOLLOW_SECONDS, 2.5 * self._interval)  # at a low frame rate, one miss must not lose a face
         if not self._trails and not len(faces):
             return Step([], [], [], [], [])
         ended = self._expire(time, *frame.shape)
@@ -146,7 +147,7 @@ class Tracker:
         followed, missing = [], []
         for trail in self._trails:
             if time - trail.last.time <= self._follow:
-                followed.append(trail.motion.spot(time) if not trail.static else trail.motion.last_spot())
+                followed.append(trail.motion.last_spot() if trail.static else trail.motion.spot(time))
             else:
                 missing.append(trail.motion.last_spot())
         return followed, missing
@@ -156,11 +157,6 @@ class Tracker:
         ended = [trail.snapshot("hidden") for trail in self._trails if trail.person is not None]
         self._trails = []
         return ended
-
-    @property
-    def _follow(self) -> float:
-        """At a low frame rate, one missed frame must not lose a face."""
-        return max(FOLLOW_SECONDS, 2.5 * self._interval)
 
     def _state(self, trail: _Trail, time: float) -> TrackState:
         if trail.person is None:

@@ -1,0 +1,170 @@
+"""Scheduled scans against full ones, with the real detector on the demo's scene."""
+
+import cv2
+import numpy as np
+import pytest
+
+import surveil
+from surveil import demo
+from surveil.boxes import f_overlap
+from surveil.config import Config
+from surveil.monitor import pipeline
+from surveil.monitor.sources import open_source
+from surveil.session import load_detector
+from tests.scenes import frame_of, monitor_for
+
+FULL = {"tracker": {"full_scan": True}}
+NOISE = np.random.default_rng(0).normal(0, 12, (700, 700)).astype(np.float32)
+
+
+def walker(*path):
+    return demo.CAST[0]._replace(path=path)
+
+
+WALKS = walker((0.6, 390, 105, 36), (2.5, 470, 235, 62), (3.8, 760, 255, 68))
+STANDS = walker((0.3, 390, 105, 36), (1.2, 470, 200, 60), (99, 470, 200, 60))
+
+
+@pytest.fixture(scope="module")
+def detector():
+    return load_detector(Config())
+
+
+def room(time, *cast):
+    """Without the poster."""
+    return cv2.cvtColor(demo.draw(time, cast)[:320, 240:720], cv2.COLOR_BGR2GRAY)
+
+
+def lit(image, gain):
+    return cv2.convertScaleAbs(image, alpha=gain)
+
+
+def noisy(time, image):
+    x, y = np.random.default_rng(round(time * 1000)).integers(0, 200, 2)
+    return (image + NOISE[y : y + 320, x : x + 480]).clip(0, 255).astype(np.uint8)
+
+
+def infrared(time, image):
+    """The filter swings across, the picture flares, and then it is flat and grey."""
+    if time < 1.9:
+        return image if time < 1.7 else lit(image, 0.05 if time < 1.8 else 4)
+    return (60 + 9 * np.sqrt(image)).astype(np.uint8)
+
+
+def panned(time, image):
+    shift = np.array([[1, 0, 330 - 130 * time], [0, 1, 12 * np.sin(7 * time)]])
+    return cv2.warpAffine(image, shift, image.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+
+
+SCENES = {
+    "plain": lambda t: room(t, WALKS),
+    "dim": lambda t: lit(room(t, WALKS), 0.3),
+    "light switched on": lambda t: lit(room(t, WALKS), 1 if t > 1.53 else 0.02),
+    "light switched off and on": lambda t: lit(room(t, WALKS), 0.02 if 1.8 < t < 2.4 else 1),
+    "infrared switch": lambda t: infrared(t, room(t, WALKS)),
+    "sensor noise": lambda t: noisy(t, room(t, WALKS)),
+    "moving camera": lambda t: panned(t, room(2, STANDS)),
+}
+
+
+def watch_both(detector, scene, seconds, fps):
+    monitors = monitor_for(FULL), monitor_for()
+    frames = (frame_of(index, index / fps, scene(index / fps)) for index in range(round(seconds * fps)))
+    return zip(*([monitor.process(frame, detector) for monitor in monitors] for frame in frames), strict=True)
+
+
+def clear_faces(result):
+    return result.faces.boxes[result.faces.scores > 0.8]
+
+
+def first_seen(results):
+    return next(result.time for result in results if len(clear_faces(result)))
+
+
+@pytest.mark.parametrize(("name", "fps"), [*((name, 25) for name in SCENES), ("plain", 5), ("moving camera", 5)])
+def test_nobody_is_lost(detector, name, fps):
+    full, scheduled = watch_both(detector, SCENES[name], 3.6, fps)
+    assert scheduled[-1].counts.total == full[-1].counts.total == 1
+    missed = [
+        not (f_overlap(clear_faces(one), other.faces.boxes) > 0.7).any(axis=1).all()
+        for one, other in zip(full, scheduled, strict=True)
+    ]
+    assert not np.convolve(missed, np.ones(fps // 5 + 1) / (fps // 5 + 1)).max() > 0.999  # never for over 200 ms
+    assert sum(missed) <= 0.3 * fps
+
+
+@pytest.mark.parametrize("fps", [12, 30])
+@pytest.mark.parametrize("busy", [False, True])
+def test_a_face_that_appears_is_found_within_200_ms_at_any_size_and_moment(detector, fps, busy):
+    rng = np.random.default_rng(fps + busy)
+    for width in 28, 40, 64, 110:
+        start, x = rng.uniform(0.25, 0.5), rng.uniform(330, 630)
+        empty, seen = room(0), room(1, walker((0, x, 130, width), (9, x, 130, width)))
+
+        def scene(time, empty=empty, seen=seen, start=start):
+            return lit(seen if time > start else empty, 1 - 0.2 * busy * rng.random())
+
+        full, scheduled = watch_both(detector, scene, 0.85, fps)
+        assert first_seen(scheduled) - first_seen(full) <= 0.2001
+
+
+def test_someone_who_stands_quite_still_stays_in_view(detector):
+    monitor, still = monitor_for(), room(2, STANDS)
+    frames = (frame_of(i, i / 5, room(i / 5, STANDS) if i < 10 else still) for i in range(200))
+    counts = [monitor.process(frame, detector).counts for frame in frames]
+    assert {(count.in_view, count.total) for count in counts[10:]} == {(1, 1)}
+
+
+def test_a_still_face_is_found_in_a_dawn_too_slow_to_see_between_frames(detector):
+    still = room(2, STANDS)
+    full, scheduled = watch_both(detector, lambda t: lit(still, t / 40), 20, 10)
+    assert first_seen(scheduled) - first_seen(full) < 2
+
+
+def test_a_still_picture_is_scanned_only_to_refresh_it(detector):
+    monitor, still = monitor_for({"tracker": {"refresh_seconds": 2}}), room(0)
+    plans = [monitor.plan(frame_of(i, i / 25, still), detector) for i in range(125)]
+    assert [i for i, plan in enumerate(plans) if len(plan)] == [0, 50, 100]
+
+
+def test_a_whole_plan_is_a_full_scan(detector):
+    image = room(2, STANDS)[:317, :477]
+    planned, full = detector.scan(image, monitor_for().plan(frame_of(0, 0, image), detector)), detector.scan(image)
+    assert planned.survivors == full.survivors and planned.faces.scores == pytest.approx(full.faces.scores)
+
+
+def test_a_picture_that_keeps_changing_is_searched_a_part_at_a_time(detector):
+    monitor, still = monitor_for(), room(0)
+    windows = []
+    for index in range(60):
+        frame = frame_of(index, index / 30, np.roll(lit(still, 0.3 + index % 7 / 10), 9 * index, axis=1))
+        windows.append(sum(monitor.process(frame, detector).survivors[:1]))
+    assert max(windows[7:]) < 0.7 * windows[0] and 1 / 8 < np.mean(windows[6:]) / windows[0] < 1 / 4
+
+
+def test_masks_are_skipped_until_they_are_taken_away(detector):
+    monitor, image = monitor_for({"masks": [[[0.3, 0], [1, 0], [1, 1], [0.3, 1]]]}), room(2, STANDS)
+    x, _, width, _, face, _ = monitor.plan(frame_of(0, 0, image), detector).T
+    assert (x + width <= 0.3 * 480 + face).all()
+    monitor.adjust(Config(), 0.5)
+    assert len(clear_faces(monitor.process(frame_of(1, 0.04, image), detector))) == 1
+
+
+def test_any_size_of_picture_may_follow_another(detector):
+    monitor, image = monitor_for(), room(2, STANDS)
+    pictures = image[:1, :1], image[:31], image[:32, :32], image, image[:, ::-1], image[::-1][:40], image[:, :400]
+    results = [monitor.process(frame_of(i, i, picture), detector) for i, picture in enumerate(pictures)]
+    assert [len(clear_faces(result)) for result in results] == [0, 0, 0, 1, 1, 0, 1]
+
+
+def test_threads_and_other_sources_change_nothing(detector, walker_video, tmp_path, monkeypatch):
+    def faces(results):
+        return [(result.faces.records(), result.counts) for result in results if result.source != str(other)]
+
+    monkeypatch.setattr(pipeline, "WORTH_SHARING", 0)
+    (other := tmp_path / "other.mp4").write_bytes(walker_video.read_bytes())
+    monitor = monitor_for()
+    expected = faces(monitor.process(f, detector) for f in open_source(str(walker_video), Config().capture).frames())
+    assert expected[-1][1].total == 1
+    for sources, threads in ([walker_video], 1), ([walker_video], 3), ([walker_video, other], 3):
+        assert faces(surveil.watch(*sources, threads=threads)) == expected
