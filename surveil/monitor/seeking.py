@@ -31,7 +31,7 @@ _LEFT_OUT = -1
 
 
 class Reel(ABC):
-    """times: of each frame; the list grows until it is `complete`. length: the recording's, in seconds, as far as known.
+    """times: of each frame; the list grows until it is `complete`. length: in seconds, as far as it is known.
 
     Any thread may read these and call `interrupt`. One thread calls the rest.
     """

@@ -1,0 +1,110 @@
+"""The video of a logged visit, with what the log holds about each of its frames."""
+
+import sqlite3
+import threading
+from contextlib import closing
+from itertools import groupby
+from math import inf
+from pathlib import Path
+from typing import Any
+
+from surveil.errors import InputError
+from surveil.log.motion import read_motion
+from surveil.log.schema import open_log
+from surveil.monitor.motion import locate
+from surveil.monitor.seeking import can_seek
+from surveil.monitor.settings import CaptureSettings
+from surveil.monitor.sources import Source, open_source
+from surveil.viewing.moments import TRAIL_SECONDS, Face, Mark, Moment
+from surveil.viewing.player import Player
+
+HOLD = 0.25  # seconds for which a detection stands for the frames around it, of which a scan looks at only some
+
+
+class LoggedNotes:
+    """The `Notes` of a video that began at `epoch`, in the run of `source` whose clock began at `run_epoch`."""
+
+    reach = inf
+
+    def __init__(self, path: Path, source: str, run_epoch: float, epoch: float, stop: float) -> None:
+        self._db, self._lock, self._epoch = open_log(path), threading.Lock(), epoch
+        # Runs may overlap on the log's clock, since a recording is analysed faster than it was made.
+        rows = self._db.execute(
+            """SELECT first_seen - ?3, last_seen - ?3, person FROM visits JOIN uptime ON id = visits.uptime
+            WHERE visits.source = ?1 AND last_seen >= ?3 AND first_seen <= ?4 AND (epoch = ?2 OR recording IS NOT NULL)
+            AND person NOT IN (SELECT person FROM dismissed WHERE reason = 'replaced') ORDER BY first_seen""",
+            (source, run_epoch, epoch, stop),
+        )
+        self._visits = [Mark(*row) for row in rows]
+        spans = read_motion(self._db, epoch, stop, source)
+        self._motion = [Mark(span.start - epoch, span.stop - epoch) for span in spans if span.epoch == run_epoch]
+
+    def marks(self) -> list[Mark]:
+        return self._visits + self._motion
+
+    def at(self, time: float) -> Moment:
+        faces, missed = [], []
+        query = """SELECT time - ?4, x, y, w, h, score, cascade FROM detections
+            WHERE person = ?1 AND time BETWEEN ?2 + ?4 AND ?3 + ?4 ORDER BY time"""
+        for start, stop, person in self._visits:
+            if not start - HOLD <= time <= stop + HOLD:
+                continue
+            with self._lock:
+                rows = self._db.execute(query, (person, time - TRAIL_SECONDS, time + HOLD, self._epoch)).fetchall()
+            if not rows:
+                continue
+            when, x, y, w, h, score, cascade = min(rows, key=lambda row: abs(row[0] - time))
+            if abs(when - time) > HOLD:
+                missed.append((x, y, w, h))
+                continue
+            steps = groupby((row for row in rows if row[0] <= when), lambda row: int(10 * row[0]))
+            trail = tuple(locate(next(group)[1:5])[:2] for _, group in steps)
+            faces.append(Face((x, y, w, h), score, cascade, person=person, trail=trail))
+        return Moment(faces=tuple(faces), missed=tuple(missed))
+
+    def close(self) -> None:
+        self._db.close()
+
+
+class LoggedPlayer(Player):
+    """Stands paused at a visit's best moment. Raises `InputError` if there is no video of it.
+
+    `visit` is one of a `Listing`. The recording serves if it is still there, and otherwise a clip.
+    """
+
+    def __init__(self, path: Path, visit: dict[str, Any], settings: CaptureSettings) -> None:
+        try:
+            with closing(open_log(path)) as db:
+                source, run_epoch, epoch, stop = _footage(db, path, visit, settings)
+                query = "SELECT time FROM detections WHERE person = ? AND time <= ? ORDER BY score * score * w DESC"
+                [best] = db.execute(f"{query} LIMIT 1", (visit["person"], stop)).fetchone() or [visit["first_seen"]]
+            self._logged = LoggedNotes(path, visit["source"], run_epoch, epoch, stop)
+        except sqlite3.Error as error:
+            raise InputError(f"{path}: {error}") from None
+        super().__init__(source, self._logged, max(0.0, best - epoch + 1e-3), playing=False)
+
+    def close(self) -> None:
+        super().close()
+        self._logged.close()
+
+
+def _footage(
+    db: sqlite3.Connection, path: Path, visit: dict[str, Any], settings: CaptureSettings
+) -> tuple[Source, float, float, float]:
+    """The video, the epoch of its run, and when it begins and ends."""
+    address, epoch, stop = db.execute(
+        """SELECT address, epoch, (SELECT max(stop) FROM uptime WHERE source = own.source AND epoch = own.epoch)
+        FROM uptime AS own WHERE id = coalesce(
+            (SELECT uptime FROM visits WHERE person = ?), (SELECT id FROM uptime WHERE source = ? AND epoch = ?))""",
+        (visit["person"], visit["source"], visit.get("epoch")),
+    ).fetchone()
+    for place in Path(address), path.parent / address:  # a relative path most likely began beside the log
+        if place.exists() and can_seek(source := open_source(str(place.absolute()), settings)):
+            return source, epoch, epoch, stop
+    for clip in map(Path, visit["clips"][:1]):
+        name = f"{clip.parent.name}/{clip.name}"
+        if span := db.execute("SELECT start, stop FROM files WHERE path = ?", (name,)).fetchone():
+            return open_source(str(clip), settings), epoch, span[0], span[1]
+    if "://" in address or address.startswith(("camera ", "/dev/")):
+        raise InputError("The setting log.clips keeps a stream's video of each visit.")
+    raise InputError(f"The recording is no longer at {address}.")
