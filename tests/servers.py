@@ -47,6 +47,17 @@ def running(session):
         thread.join()
 
 
+@contextmanager
+def virtual_display(size="1280x720"):
+    """An X server, and the environment that puts a window on it."""
+    command = program("Xvfb"), "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", f"{size}x24"
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as xvfb:
+        try:
+            yield {"DISPLAY": f":{int(xvfb.stdout.readline())}", "QT_QPA_PLATFORM": "xcb"}
+        finally:
+            xvfb.terminate()
+
+
 class Server:
     def __init__(self, folder):
         self.folder, self.port, self.processes = folder, free_port(), []

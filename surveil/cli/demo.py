@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 import click
 
 from surveil.cli.options import detector_options
-from surveil.cli.run import output_options, run_session
+from surveil.cli.run import output_options, run_session, wants_window
 from surveil.config import Config
 from surveil.monitor.settings import SourceSettings
 
@@ -30,5 +30,7 @@ def demo(headless: bool, jsonl: str | None, db: Path | None, config: Config) -> 
         video = Path(folder, "demo.mp4")
         scene.write_video(video)
         source = SourceSettings.parse({"address": str(video), "name": "demo", "masks": [], **scene.LAYOUT})
+        if (windowed := wants_window(headless)) and not db:
+            db = Path(folder, "demo.db")  # for the review page
         config = config.model_copy(update={"sources": (source,)}).override("log", {"db": db})
-        return run_session(config, (), headless, jsonl)
+        return run_session(config, (), windowed, jsonl, scratch=True)

@@ -7,11 +7,13 @@ from typing import Any, get_args
 
 import click
 
-from surveil.config import load_config
+from surveil.config import Config, load_config
 from surveil.detection.settings import DetectorSettings, Mode
 from surveil.errors import SettingsError
 
 Command = Callable[..., Any]
+
+SETTINGS_FILE = "surveil.settings_file"  # the key of --config's path in the context's `meta`
 
 
 def _default(name: str) -> str:
@@ -28,13 +30,18 @@ _DETECTOR_OPTIONS = {
 }
 
 
+def _load(context: click.Context, _option: click.Parameter, path: Path | None) -> Config:
+    context.meta[SETTINGS_FILE] = path
+    return load_config(path)
+
+
 def config_option(command: Command) -> Command:
     """Add --config. The command receives `config`, a `Config`."""
     return click.option(
         "--config",
         type=click.Path(path_type=Path),
         metavar="FILE",
-        callback=lambda _context, _option, path: load_config(path),
+        callback=_load,
         help="Settings; `surveil config` prints them all.",
     )(command)
 

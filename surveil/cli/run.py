@@ -3,15 +3,19 @@
 import logging
 import signal
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from surveil.cli.options import Command, db_option, detector_options
+from surveil.cli.options import SETTINGS_FILE, Command, db_option, detector_options
 from surveil.config import Config
 from surveil.errors import SettingsError
 from surveil.gui.display import has_display
+
+if TYPE_CHECKING:
+    from surveil.session import Sink
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +45,7 @@ def run(
     """Watch cameras, streams, videos or folders of frames: detect, track, count and log.
 
     A SOURCE is a camera index, a device, an RTSP or HTTP URL, a video, a folder, or the name of a source in the
-    settings. With none, those in the settings are watched. Ctrl-C ends the run cleanly.
+    settings. With none, those in the settings are watched, or the window offers some. Ctrl-C ends the run cleanly.
     """
     if db and no_log:
         raise SettingsError("--db and --no-log exclude each other")
@@ -49,36 +53,54 @@ def run(
         config = config.override("log", {"db": db})
     if counts_only:
         config = config.override("log", {"counts_only": True, "clips": False})
-    return run_session(config, sources, headless, jsonl)
+    return run_session(config, sources, wants_window(headless), jsonl)
 
 
-def run_session(config: Config, sources: Sequence[str], headless: bool, jsonl: str | None) -> int:
-    """Run to the end, or until told to stop, and return the exit status."""
-    from surveil.log.jsonl import JsonLines  # --help should not wait for these
-    from surveil.log.summary import Summary
-    from surveil.session import Session
+def wants_window(headless: bool) -> bool:
+    windowed = not headless and has_display()
+    if not (windowed or headless):
+        log.info("No window can be opened here, so this runs headless.")
+    return windowed
+
+
+def run_session(
+    config: Config, sources: Sequence[str], windowed: bool, jsonl: str | None, scratch: bool = False
+) -> int:
+    """Run to the end, or until told to stop, and return the exit status. `scratch` sources will not outlast it."""
+    from surveil.session import Session  # --help should not wait for this
 
     if jsonl and Path(jsonl).exists():
         kept = [config.log.db, *(Path(source.address) for source in config.choose_sources(sources))]
         if any(path and path.exists() and path.samefile(jsonl) for path in kept):
             raise SettingsError(f"--jsonl would overwrite {jsonl}")
-    windowed = not headless and has_display()
-    with closing(Session(config, sources, paced=windowed)) as session, _stopping_on_signals(session.stop):
-        if jsonl:
-            session.sinks.append(JsonLines(jsonl))
-        session.sinks.append(Summary())
-        if config.log.db:
-            log.info("Logging to %s, %s face pictures.", config.log.db, "without" if config.log.counts_only else "with")
-        if windowed:
-            from surveil.gui.window import show
-
-            show(session)
-        else:
-            if not headless:
-                log.info("No window can be opened here, so this runs headless.")
-            for _ in session.results():
-                pass
+    if windowed:
+        return _run_window(config, sources, jsonl, scratch)
+    with closing(Session(config, sources)) as session, _stopping_on_signals(session.stop):
+        session.sinks += _outputs(config, jsonl)
+        for _ in session.results():
+            pass
     return 1 if session.failures else 0
+
+
+def _run_window(config: Config, sources: Sequence[str], jsonl: str | None, scratch: bool) -> int:
+    from surveil.gui.application import show
+    from surveil.monitor.sources import open_source
+
+    if len(chosen := config.choose_sources(sources)) == 1:  # a slip in the command is best told where it was typed
+        open_source(chosen[0].address, config.capture)
+    settings_file = click.get_current_context().meta.get(SETTINGS_FILE)
+    with ExitStack() as stack:
+        sinks = [stack.enter_context(closing(sink)) for sink in _outputs(config, jsonl, scratch)]
+        return 0 if show(config, sources, sinks, _stopping_on_signals, settings_file, scratch) else 1
+
+
+def _outputs(config: Config, jsonl: str | None, quiet: bool = False) -> "list[Sink]":
+    from surveil.log.jsonl import JsonLines
+    from surveil.log.summary import Summary
+
+    if config.log.db and not quiet:
+        log.info("Logging to %s, %s face pictures.", config.log.db, "without" if config.log.counts_only else "with")
+    return [JsonLines(jsonl), Summary()] if jsonl else [Summary()]
 
 
 @contextmanager

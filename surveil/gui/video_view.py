@@ -1,85 +1,162 @@
-"""One source's picture, with its faces, zones and lines drawn over it."""
+"""One source's picture, with its overlays and its state."""
 
-from PyQt6.QtCore import QPointF, QRectF, QSizeF, Qt
-from PyQt6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen, QPolygonF
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from PyQt6.QtCore import QPointF, QRectF, QSizeF, Qt, pyqtSignal
+from PyQt6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen
 from PyQt6.QtWidgets import QWidget
 
-from surveil.monitor.settings import Layout, Point
-from surveil.results import Result, Track
+from surveil.gui.background import Background
+from surveil.gui.overlays import WHITE, Canvas, Overlays
+from surveil.gui.rendering import render
+from surveil.gui.text import font_like, tooltip
+from surveil.viewing.drawing import Shape
+from surveil.viewing.moments import Moment
 
-PERSON, UNCOUNTED, DRAWING = QColor("#3ddc84"), QColor("#c8c8c8"), QColor("#ffc83d")
-_WAITING = {"connecting": "Starting…", "reconnecting": "Reconnecting…", "ended": "Ended", "failed": "Failed"}
+BACKDROP = QColor("#0c0e12")
 
 
-def caption(owner: Track | None, yaw: int, occlusion: str) -> str:
-    parts = [f"#{owner.person}" if owner and owner.person else "static" if owner and owner.state == "static" else ""]
-    parts += [f"{yaw:+d}°" if yaw else "", f"{occlusion} covered" if occlusion != "none" else ""]
-    return " ".join(filter(None, parts))
+class Status(NamedTuple):
+    """`blocking`: the picture, if there is one, is not the present; so it is dimmed, and this stands in its middle."""
+
+    headline: str
+    detail: str = ""
+    blocking: bool = False
+    bad: bool = False
 
 
 class VideoView(QWidget):
-    def __init__(self, layout: Layout) -> None:
-        super().__init__()
-        self._layout = layout
-        self.result: Result | None = None
-        self.image = QImage()
-        self.setMinimumSize(240, 135)
+    """`moment` is the one on the screen: a picture and its overlays always change together.
 
-    def show_result(self, result: Result) -> None:
-        self.result = result
-        if result.frame:
-            height, width = result.frame.grey.shape
-            self._pixels = result.frame.colour().tobytes()  # QImage borrows this memory
-            self.image = QImage(self._pixels, width, height, 3 * width, QImage.Format.Format_BGR888)
-        self.update()
+    chosen: a person to ring. framed: it is the chosen one of several. decorate: draws last.
+    smallest_face: a width in the frame's pixels, to draw to scale.
+    """
+
+    pressed = pyqtSignal()
+    double_clicked = pyqtSignal()
+    shown = pyqtSignal()
+
+    def __init__(self, overlays: Overlays, background: Background) -> None:
+        super().__init__()
+        self.moment, self.image, self.frame_size = Moment(), QImage(), (16, 9)
+        self.title, self.framed = "", False
+        self.status: Status | None = None
+        self.shapes: Sequence[Shape] = ()
+        self.chosen: int | None = None
+        self.smallest_face = 0.0
+        self.decorate: Callable[[Canvas], None] | None = None
+        self._overlays, self._background = overlays, background
+        self._asked: tuple[Moment, tuple[int, int], bool] = self.moment, (0, 0), False
+        self._looks: object = None
+        self._busy = self._blurred = False
+        self.setMinimumSize(160, 90)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+
+    @property
+    def area(self) -> QRectF:
+        """Where the picture is."""
+        size = QSizeF(*self.frame_size).scaled(QSizeF(self.size()), Qt.AspectRatioMode.KeepAspectRatio)
+        return QRectF(QPointF((self.width() - size.width()) // 2, (self.height() - size.height()) // 2), size)
+
+    def present(self, moment: Moment) -> None:
+        """Call this often. It does only what has become necessary, and leaves out frames that come too fast."""
+        looks = (
+            self.title,
+            self.framed,
+            self.status,
+            self.shapes,
+            self.chosen,
+            self.smallest_face,
+            replace(self._overlays),
+        )
+        if looks != self._looks:
+            self._looks = looks
+            self.setAccessibleName(" ".join([self.title, *(self.status[:2] if self.status else ())]))
+            self.setToolTip(tooltip(self.status.detail) if self.status and self.status.bad else "")
+            self.update()
+        ratio = self.devicePixelRatioF()
+        room, blur = (round(self.width() * ratio), round(self.height() * ratio)), self._overlays.blur
+        if self._busy or (moment is self._asked[0] and (room, blur) == self._asked[1:]):
+            return
+        self._asked = moment, room, blur
+        if moment.frame:
+            self._busy = True
+            self._background.run(partial(render, moment, room, blur), self._take, self._fail)
+        else:
+            self._take((QImage(), self.frame_size))
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        self.pressed.emit()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent | None) -> None:
+        self.double_clicked.emit()
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
+        area, status = self.area, self.status
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), QColor("#101010"))
-            painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
-            if not (result := self.result):
-                return
-            if not self.image.isNull():
-                size = QSizeF(self.image.size()).scaled(QSizeF(self.size()), Qt.AspectRatioMode.KeepAspectRatio)
-                area = QRectF(QPointF(), size)
-                area.moveCenter(QRectF(self.rect()).center())
+            painter.fillRect(self.rect(), BACKDROP)
+            pictured = not self.image.isNull() and (self._blurred or not self._overlays.blur)
+            if pictured and abs(self.image.deviceIndependentSize().width() - area.width()) < 1.5:
+                painter.drawImage(area.topLeft(), self.image)
+            elif pictured:  # it is being resized
                 painter.drawImage(area, self.image)
-                self._draw_layout(painter, area, result)
-                self._draw_faces(painter, area, result)
-            counts = f"{result.counts.in_view} in view, {result.counts.total} in all"
-            parts = result.source, counts, _WAITING.get(result.state), result.message
-            self._label(painter, QPointF(6, 26), "  ·  ".join(filter(None, parts)), QColor("white"))
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            if status and status.blocking:
+                painter.fillRect(area, QColor(12, 14, 18, 200))
+                self._draw_status(painter, status)
+            canvas = Canvas(painter, area, area.width() / self.frame_size[0])
+            heading = Canvas(painter, QRectF(self.rect()).adjusted(4, 4, -4, -4), 1)
+            note = f"{status.headline}. {status.detail}".strip(". ") if status and not status.blocking else ""
+            if pictured and not (status and status.blocking):
+                painter.setClipRect(area.adjusted(-5, -5, 5, 5))
+                self._draw_overlays(canvas)
+                painter.setClipping(False)
+            heading.label(QPointF(), self.title, WHITE)
+            heading.label(QPointF(0, self.height()), note, QColor("#ff9d8f" if status and status.bad else "#ffc83d"))
+            if self.framed:
+                painter.setPen(QPen(self.palette().highlight().color(), 3))
+                painter.setBrush(Qt.BrushStyle.NoBrush)
+                painter.drawRect(QRectF(self.rect()).adjusted(1.5, 1.5, -1.5, -1.5))
 
-    def _draw_layout(self, painter: QPainter, area: QRectF, result: Result) -> None:
-        def outline(points: tuple[Point, ...], text: str) -> None:
-            corners = [area.topLeft() + QPointF(x * area.width(), y * area.height()) for x, y in points]
-            painter.setPen(QPen(DRAWING, 1.5, Qt.PenStyle.DashLine))
-            painter.drawPolygon(QPolygonF(corners)) if len(corners) > 2 else painter.drawLine(*corners)
-            self._label(painter, corners[0], text, DRAWING)
+    def _take(self, rendered: tuple[QImage, tuple[int, int]]) -> None:
+        self.image, self.frame_size = rendered
+        self.image.setDevicePixelRatio(self.devicePixelRatioF())
+        self.moment, _, self._blurred = self._asked
+        self._busy = False
+        self.update()
+        self.shown.emit()
 
-        for line in self._layout.lines:
-            outline(line.points, "{}: {} in, {} out".format(line.name, *result.counts.lines[line.name]))
-        for zone in self._layout.zones:
-            outline(zone.points, "{}: {} now, {} in all".format(zone.name, *result.counts.zones[zone.name]))
-        for mask in self._layout.masks:
-            outline(mask, "ignored")
+    def _fail(self, error: BaseException) -> None:
+        self._busy = False
+        self._background.failed.emit(error)
 
-    def _draw_faces(self, painter: QPainter, area: QRectF, result: Result) -> None:
-        faces, scale = result.faces, area.width() / self.image.width()
-        for box, yaw, occlusion, owner in zip(faces.boxes, faces.yaws, faces.occlusions, result.owners, strict=True):
-            rectangle = QRectF(*(box * scale).tolist()).translated(area.topLeft())
-            counted = owner is not None and owner.person is not None
-            colour = PERSON if counted else UNCOUNTED
-            painter.setPen(QPen(colour, 2, Qt.PenStyle.SolidLine if counted else Qt.PenStyle.DotLine))
-            painter.drawRect(rectangle)
-            if text := caption(owner, int(yaw), str(occlusion)):
-                self._label(painter, rectangle.topLeft(), text, colour)
+    def _draw_overlays(self, canvas: Canvas) -> None:
+        overlays = self._overlays
+        shapes = self.shapes if overlays.shapes else ()
+        for shape in shapes:
+            canvas.shape(shape)
+        canvas.faces(self.moment.faces or (), overlays, self.chosen)
+        for shape in shapes:
+            canvas.shape_label(shape, self.moment.counts)
+        if self.smallest_face:
+            canvas.smallest_face(self.smallest_face)
+        if self.decorate:
+            self.decorate(canvas)
 
-    def _label(self, painter: QPainter, corner: QPointF, text: str, colour: QColor) -> None:
-        """Plain text on a dark plate, above `corner`, and kept inside the view."""
-        text = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, self.width() - 20)
-        width, height = self.fontMetrics().horizontalAdvance(text) + 8, self.fontMetrics().height() + 2
-        plate = QRectF(min(max(corner.x(), 0), self.width() - width), max(corner.y() - height - 2, 0), width, height)
-        painter.fillRect(plate, QColor(0, 0, 0, 170))
-        painter.setPen(colour)
-        painter.drawText(plate, Qt.AlignmentFlag.AlignCenter, text)
+    def _draw_status(self, painter: QPainter, status: Status) -> None:
+        width = min(self.width() - 24, 560)
+        text = QRectF((self.width() - width) / 2, 0, width, self.height())
+        flags = Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap
+        if any(painter.fontMetrics().horizontalAdvance(word) > width for word in status.detail.split()):
+            flags = Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWrapAnywhere
+        detail, line = painter.boundingRect(text, flags, status.detail).height(), 2 * painter.fontMetrics().height()
+        text.setTop(max(line, (self.height() - detail - line) / 2))
+        painter.setFont(font_like(self.font(), 1.4, bold=True))
+        painter.setPen(QColor("#ff9d8f") if status.bad else WHITE)
+        painter.drawText(text, flags, status.headline)
+        painter.setFont(self.font())
+        painter.setPen(QColor("#c9cdd4"))
+        painter.drawText(text.adjusted(0, line, 0, 0), flags, status.detail)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.servers import program, wait_for
+from tests.servers import virtual_display, wait_for
 
 
 def visits(surveil):
@@ -87,14 +87,10 @@ def test_after_a_kill_the_log_is_sound_and_the_next_run_tidies_up(surveil, camer
     assert first["state"] == "interrupted" and last["person"] > 1000
 
 
-def test_ctrl_c_ends_a_real_window(surveil, walker_video):
-    with subprocess.Popen([program("Xvfb"), "-displayfd", "1", "-nolisten", "tcp"], stdout=subprocess.PIPE) as xvfb:
-        try:
-            with launched(walker_video, DISPLAY=f":{int(xvfb.stdout.readline())}", QT_QPA_PLATFORM="xcb") as process:
-                assert "libqxcb" in Path(f"/proc/{process.pid}/maps").read_text()
-                process.send_signal(signal.SIGINT)
-                process.stdout.read()
-                assert process.wait() == 0
-        finally:
-            xvfb.terminate()
+def test_ctrl_c_ends_a_real_window(surveil, walker_video, tmp_path):
+    with virtual_display() as display, launched(walker_video, **display, XDG_CONFIG_HOME=str(tmp_path)) as process:
+        assert "libqxcb" in Path(f"/proc/{process.pid}/maps").read_text()
+        process.send_signal(signal.SIGINT)
+        process.stdout.read()
+        assert process.wait() == 0
     assert [visit["state"] for visit in visits(surveil)] == ["closed"]
