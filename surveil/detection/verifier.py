@@ -12,8 +12,8 @@ from surveil.detection.pyramid import Octaves, cut, new_resampler
 
 SIDE = 40  # of the network's input
 FACE = 25  # the square root of the candidate's area in it
-FLOOR = -9.0  # merged log-odds below which a candidate is not looked at
-FEWEST = 8  # unless it is among so many best
+FLOOR = -7.0  # merged log-odds below which a candidate is not looked at
+FEWEST = 4  # unless it is among so many best
 OUTPUTS = 5  # log-odds; the face's shift from the centre, x and y, over FACE; the logarithms of its sides over FACE
 
 
