@@ -30,6 +30,7 @@ def _format_option(name: str, meaning: str) -> Any:
 @click.option("--source", "sources", multiple=True, metavar="NAME", help="Only this source; may be repeated.")
 @click.option("--by", type=click.Choice(get_args(Interval)), help="[default: hour for up to 3 days, otherwise day]")
 @click.option("--visits", is_flag=True, help="List the visits in place of the counts.")
+@click.option("--motion", is_flag=True, help="List the spans of motion with no face in place of the counts.")
 @_format_option("json", "Everything as one object")
 @_format_option("csv", "The visits, or with --by the counts")
 @_format_option("html", "One page with charts and faces")
@@ -41,6 +42,7 @@ def report(
     sources: tuple[str, ...],
     by: Interval | None,
     visits: bool,
+    motion: bool,
     config: Config,
     **targets: str | None,
 ) -> None:
@@ -51,6 +53,8 @@ def report(
     chosen = {kind: target for kind, target in targets.items() if target is not None}
     if list(chosen.values()).count("-") > 1:
         raise SettingsError("only one of --json, --csv and --html can go to standard output")
+    if motion and "csv" in chosen:
+        raise SettingsError("--motion has no CSV; --json lists the spans")
     if not (db := db or config.log.db):
         raise SettingsError("the settings name no log; give --db")
     with Report(db, start, stop, sources) as found:
@@ -67,7 +71,9 @@ def report(
                     (formats.write_json if kind == "json" else formats.write_html)(found, interval, file)
         if visits and not chosen:
             formats.write_visits(found, sys.stdout)
-        elif not chosen:
+        if motion and not chosen:
+            formats.write_motion(found, sys.stdout)
+        if not (chosen or visits or motion):
             formats.write_text(found, interval, sys.stdout)
 
 

@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import closing
+from math import inf
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,7 +39,7 @@ def read_visit(log: Path, person: int, margin: float, video: Path | None = None)
             start, stop = first - margin, last + margin + 1e-3
             own = video or next((p for p in (Path(address), log.parent / address) if p.is_file()), None)
             if own:
-                files = _neighbours(db, recording, own, start, stop) if recording else [(own, epoch, stop)]
+                files = _neighbours(db, recording, own, start, stop) if recording else [(own, epoch)]
             elif not (files := _clips(db, log, source, start, stop)):
                 live = "://" in address or address.startswith(("camera ", "/dev/"))
                 cause = "no video of it was kept; see log.clips" if live else f"there is no video at {address}"
@@ -48,34 +49,32 @@ def read_visit(log: Path, person: int, margin: float, video: Path | None = None)
                 paths.add(person, sighting._replace(time=sighting.time - start), person)
     except (sqlite3.Error, OverflowError) as error:
         raise InputError(f"{log}: {error}") from None
-    cuts = [Cut(path, max(0.0, start - began), stop - began, began - start, began) for path, began, _ in files]
+    cuts = [Cut(path, max(0.0, start - began), stop - began, began - start, began) for path, began in files]
     return LoggedVisit(source, address, cuts, paths)
 
 
-def _neighbours(
-    db: sqlite3.Connection, own: int, path: Path, start: float, stop: float
-) -> list[tuple[Path, float, float]]:
-    """A scanned file, and those before and after it that reach into a range; each with its start and end."""
+def _neighbours(db: sqlite3.Connection, own: int, path: Path, start: float, stop: float) -> list[tuple[Path, float]]:
+    """A scanned file, and those before and after it that reach into a range; each with its epoch."""
     rows = db.execute(
-        """SELECT id, address, epoch, epoch + duration FROM recordings
-        WHERE source = (SELECT source FROM recordings WHERE id = ?1) AND (id = ?1 OR epoch < ?3 AND epoch + duration > ?2)
-        ORDER BY epoch""",
+        """SELECT id, address, epoch, epoch + duration, shared != '[]' FROM recordings
+        WHERE source = (SELECT source FROM recordings WHERE id = ?1)
+        AND (id = ?1 OR epoch < ?3 AND epoch + duration > ?2) ORDER BY epoch""",
         (own, start, stop),
     ).fetchall()
-    files = [(path, began, ended) for number, _, began, ended in rows if number == own]
-    for number, address, began, ended in rows:
-        if number != own and began >= files[-1][2] - MAX_OVERLAP and Path(address).is_file():
-            files.append((Path(address), began, ended))
-    for number, address, began, ended in reversed(rows):
-        if number != own and ended <= files[0][1] + MAX_OVERLAP and began < files[0][1] and Path(address).is_file():
-            files.insert(0, (Path(address), began, ended))
+    [(first, last)] = [row[2:4] for row in rows if row[0] == own]
+    files, slack = [(path, first)], inf if any(row[4] for row in rows) else MAX_OVERLAP
+    others = [(Path(row[1]), *row[2:4]) for row in rows if row[0] != own and Path(row[1]).is_file()]
+    for other, began, ended in others:
+        if began >= last - slack and ended > last:
+            files, last = [*files, (other, began)], ended
+    for other, began, ended in reversed(others):
+        if ended <= first + slack and began < first:
+            files, first = [(other, began), *files], began
     return files
 
 
-def _clips(
-    db: sqlite3.Connection, log: Path, source: str, start: float, stop: float
-) -> list[tuple[Path, float, float]]:
-    query = "SELECT path, start, stop FROM files WHERE person IS NULL AND source = ? AND stop > ? AND start < ?"
+def _clips(db: sqlite3.Connection, log: Path, source: str, start: float, stop: float) -> list[tuple[Path, float]]:
+    query = "SELECT path, start FROM files WHERE person IS NULL AND source = ? AND stop > ? AND start < ?"
     rows = db.execute(f"{query} ORDER BY start", (source, start, stop))
-    found = ((owned_path(files_folder(log), name), began, ended) for name, began, ended in rows)
-    return [(path, began, ended) for path, began, ended in found if path and path.is_file()]
+    found = ((owned_path(files_folder(log), name), began) for name, began in rows)
+    return [(path, began) for path, began in found if path and path.is_file()]

@@ -3,6 +3,7 @@
 import base64
 import csv
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import IO, Any
 
 from jinja2 import Environment, PackageLoader
 
+from surveil.log.motion import MotionSpan
 from surveil.log.report import Interval, Report, Tally, local
 
 HTML_VISITS = 500
@@ -34,6 +36,12 @@ def _tally_record(tally: Tally) -> dict[str, Any]:
     }
 
 
+def _motion_record(span: MotionSpan) -> dict[str, Any]:
+    source, address, epoch, start, stop = span
+    where = {"seconds": round(stop - start, 3), "address": address, "position": round(start - epoch, 3)}
+    return {"source": source, "start": start, "stop": stop} | where
+
+
 def write_json(report: Report, by: Interval, file: IO[str]) -> None:
     """One object, written a record at a time, so that a million visits need no more memory than one."""
     lists: dict[str, Iterable[dict[str, Any]]] = {
@@ -41,6 +49,7 @@ def write_json(report: Report, by: Interval, file: IO[str]) -> None:
         "counts": map(_tally_record, report.counts(by)),
         "outages": report.outages(),
         "crossings": report.crossings(),
+        "motion": map(_motion_record, report.motion()),
         "visits": report.visits(),
     }
     file.write(json.dumps(_dated({"version": 1, "start": report.start, "stop": report.stop, "by": by}))[:-1])
@@ -131,7 +140,7 @@ def write_text(report: Report, by: Interval, file: IO[str]) -> None:
         file.write("The log is empty.\n")
         return
     file.write(f"From {_clock(report.start)} to {_clock(report.stop)} {local(report.stop):%Z}\n")
-    outages = report.outages()
+    outages, motion = report.outages(), Counter(span.source for span in report.motion())
     for total, tallies in _by_source(report, by):
         file.write(f"\n{total.source}\n")
         _write_table(_count_rows(total, tallies, by), file)
@@ -142,6 +151,8 @@ def write_text(report: Report, by: Interval, file: IO[str]) -> None:
             )
         if len(own) > TEXT_OUTAGES:
             file.write(f"--json lists {len(own) - TEXT_OUTAGES} earlier outage(s).\n")
+        if motion[total.source]:
+            file.write(f"Motion with no face: {motion[total.source]} span(s); --motion lists them.\n")
 
 
 def write_visits(report: Report, file: IO[str]) -> None:
@@ -153,6 +164,13 @@ def write_visits(report: Report, file: IO[str]) -> None:
         file.write(row(visit["person"], *when, visit["detections"], f"{visit['detection_rate']:.0%}", visit["source"]))
 
 
+def write_motion(report: Report, file: IO[str]) -> None:
+    """The spans of motion with no face, as text."""
+    row = "{:19}  {:>9}  {}\n".format
+    file.write(row("motion from", "for", "source"))
+    file.writelines(row(_clock(span.start), _duration(span.stop - span.start), span.source) for span in report.motion())
+
+
 def write_html(report: Report, by: Interval, file: IO[str]) -> None:
     """One file that needs no other, and runs no script."""
     environment = Environment(loader=PackageLoader(__package__, ""), autoescape=True, trim_blocks=True)
@@ -160,6 +178,7 @@ def write_html(report: Report, by: Interval, file: IO[str]) -> None:
     sources = [(total, tallies, _count_rows(total, tallies, by)) for total, tallies in _by_source(report, by)]
     values: dict[str, Any] = {"report": report, "by": by, "sources": sources, "zone": f"{local(report.stop):%Z}"}
     values |= {"outages": report.outages(), "visits": list(report.visits(latest=HTML_VISITS))}
+    values["motion"] = report.motion()[-HTML_VISITS:]
     file.writelines(environment.get_template("report.html").generate(values))
 
 

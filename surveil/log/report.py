@@ -100,15 +100,20 @@ class Report:
         self.stop = max(self.start, last if stop is None else min(stop, max(last, now())))
         self._open_ends = start is None, stop is None
         self._range = {"start": self.start, "stop": self.stop, "sources": json.dumps(self.sources)}
+        query = "SELECT DISTINCT source, places FROM uptime WHERE up AND stop >= :start AND start < :stop"
+        self._places = set(self._db.execute(query, self._range))
 
     def _select(self, query: str, time: str, **more: Any) -> sqlite3.Cursor:
         within = f"{time} >= :start AND {time} < :stop AND source IN (SELECT value FROM json_each(:sources))"
         within += f" AND {self._people}"
         return self._db.execute(query.format(within=within), self._range | more)
 
-    def prepare(self, change: Callable[[sqlite3.Connection, float, float], object]) -> None:
-        """Before anything is read, let `change` put temporary tables in front of the log's. It is given the range."""
-        change(self._db, self.start, self.stop)
+    def prepare(self, change: Callable[[sqlite3.Connection, float, float], list[tuple[str, str]]]) -> None:
+        """Before anything is read, let `change` put temporary tables in front of the log's.
+
+        It is given the range, and gives the `places` that it has counted for each source.
+        """
+        self._places |= set(change(self._db, self.start, self.stop))
 
     def visits(self, latest: int | None = None) -> Iterator[dict[str, Any]]:
         """The visits in order of time; or the `latest` few, newest first. Times are UTC seconds."""
@@ -159,7 +164,14 @@ class Report:
 
     def totals(self) -> list[Tally]:
         """A tally for each source over the whole range."""
-        return self._tally([self.start, self.stop])
+        totals = {tally.source: tally for tally in self._tally([self.start, self.stop])}
+        for source, places in sorted(self._places):  # also the lines and zones that nobody came to
+            for kind, name in (place.split(" ", 1) for place in json.loads(places) if source in totals):
+                if kind == "line":
+                    totals[source].lines.setdefault(name, {"in": 0, "out": 0})
+                else:
+                    totals[source].zones.setdefault(name, {"visits": 0, "seconds": 0.0})
+        return list(totals.values())
 
     def outages(self) -> list[dict[str, Any]]:
         """The spans of the range in which a source gave no frames, each with its first known reason."""

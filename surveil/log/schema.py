@@ -56,7 +56,8 @@ MIGRATIONS = [
         id INTEGER PRIMARY KEY, source TEXT NOT NULL, address TEXT NOT NULL,
         size INTEGER NOT NULL, digest TEXT NOT NULL,  -- know it again under another name
         epoch REAL NOT NULL, clock TEXT NOT NULL,  -- when it begins, and what said so
-        duration REAL NOT NULL, width INTEGER NOT NULL, height INTEGER NOT NULL);
+        duration REAL NOT NULL, width INTEGER NOT NULL, height INTEGER NOT NULL,
+        shared TEXT NOT NULL);  -- JSON: the parts of it that are left to another file, which holds them too
     CREATE TABLE scanned (  -- the parts of it that are in the log, in seconds from its first frame
         recording INTEGER NOT NULL REFERENCES recordings, start REAL NOT NULL, stop REAL NOT NULL,
         PRIMARY KEY (recording, start)) WITHOUT ROWID;

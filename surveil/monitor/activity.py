@@ -68,4 +68,4 @@ class Activity:
             left, right = (x + width * (0.5 - BODY)) / cell, (x + width * (0.5 + BODY)) / cell
             changed[:, max(0, int(left)) : max(0, int(right) + 1)] = 0
         counter.blank_masks(changed)
-        return np.count_nonzero(cv2.morphologyEx(changed, cv2.MORPH_OPEN, _BLOCK)) >= MIN_CELLS
+        return cv2.countNonZero(cv2.morphologyEx(changed, cv2.MORPH_OPEN, _BLOCK)) >= MIN_CELLS

@@ -1,16 +1,19 @@
 """A stretch of a video file, with the times that reading it from the start would give, in constant memory."""
 
+from array import array
 from collections.abc import Iterator
 from fractions import Fraction
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
+from zlib import crc32
 
 import av
+import numpy as np
 
 from surveil.errors import InputError
 from surveil.frames import Frame
-from surveil.monitor.seeking import _Entry, _Packets
+from surveil.monitor.seeking import REORDER, _Entry, _Packets
 from surveil.monitor.settings import CaptureSettings
 from surveil.monitor.video import Timeline
 
@@ -26,7 +29,7 @@ class Keyframe(NamedTuple):
 
 
 class Excerpt(_Packets):
-    """Reads a file once, by one of `contents`, `between`, `first_stamp` and `sound`.
+    """Reads a file once, by any one of its methods.
 
     keyframe: the latest that `contents` has passed. damaged: the packets and frames that `between` has found so.
     """
@@ -61,6 +64,15 @@ class Excerpt(_Packets):
         if stream := self.sound_tracks().get(track):
             self._stream = stream  # type: ignore[assignment]  # damage is passed over as it is in video
             yield from (packet for packet in self._packets() if packet is not None)
+
+    def checksums(self) -> tuple[np.ndarray, int]:
+        """One for each packet; and how many of the first are not shown, being there only for others to refer to."""
+        sums, hidden = array("I"), 0
+        for packet in self._packets():
+            if packet is not None:
+                sums.append(crc32(memoryview(packet)))
+                hidden += packet.is_discard and len(sums) - hidden < 2 * REORDER
+        return np.array(sums), hidden
 
     def contents(self) -> Iterator[float]:
         """Each frame's time. A file with timestamps is not decoded for it."""

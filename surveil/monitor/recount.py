@@ -69,8 +69,10 @@ def visits_in(db: sqlite3.Connection, uptime: int, start: float, stop: float) ->
     return [person for [person] in rows]
 
 
-def overlay_counts(db: sqlite3.Connection, start: float, stop: float, layout_of: Callable[[str, str], Layout]) -> int:
-    """Count what the log lacks of each source's layout, for this connection alone; gives the number of visits.
+def overlay_counts(
+    db: sqlite3.Connection, start: float, stop: float, layout_of: Callable[[str, str], Layout]
+) -> list[tuple[str, str]]:
+    """Count what the log lacks of each source's layout, for this connection alone; gives sources and their places.
 
     Temporary tables stand in front of the log's own, so it need not be writable. `layout_of` takes source and address.
     """
@@ -78,7 +80,7 @@ def overlay_counts(db: sqlite3.Connection, start: float, stop: float, layout_of:
     spans = db.execute(query, (stop, start - 86400)).fetchall()  # a visit may outlast the span in which it began
     due = [(span, uncounted(layout_of(source, address), places)) for span, source, address, places in spans]
     jobs = [(visits_in(db, span, start, stop), layout) for span, layout in due if layout.lines or layout.zones]
-    if total := sum(len(people) for people, _ in jobs):
+    if any(people for people, _ in jobs):
         within = {"start": start, "stop": stop}
         db.execute("CREATE TEMP TABLE crossings AS SELECT * FROM crossings WHERE time BETWEEN :start AND :stop", within)
         db.execute(
@@ -90,4 +92,4 @@ def overlay_counts(db: sqlite3.Connection, start: float, stop: float, layout_of:
         db.execute("CREATE INDEX temp.dwell_person ON dwell (person)")
         for people, layout in jobs:
             count_visits(db, people, layout)
-    return total
+    return [(source, describe(layout)) for (_, source, _, _), (_, layout) in zip(spans, due, strict=True)]

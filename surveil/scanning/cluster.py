@@ -9,7 +9,7 @@ from itertools import islice
 from time import monotonic
 from typing import Any
 
-from distributed import Client, KilledWorker, wait
+from distributed import Client, KilledWorker
 
 from surveil.credentials import redact
 from surveil.errors import InputError, SettingsError, SurveilError
@@ -59,7 +59,7 @@ class Cluster(Workers):
 
     def _is_done(self, future: Any) -> bool:
         try:
-            wait(future, POLL_SECONDS)
+            future.exception(POLL_SECONDS)
         except TimeoutError:
             self.on_wait(0.0)
         return bool(future.done())

@@ -22,8 +22,9 @@ from surveil.monitor.settings import Layout, SourceSettings
 from surveil.monitor.sources import VIDEO_SUFFIXES
 from surveil.scanning.clock import ORIGINS, Clock, Start, camera_name, find_start
 from surveil.scanning.ledger import Ledger
+from surveil.scanning.overlaps import trim_overlaps
 from surveil.scanning.recordings import Recording, Survey, digest, has_grown, printable, survey
-from surveil.scanning.units import MAX_OVERLAP, Unit, lead_seconds, plan, reels
+from surveil.scanning.units import Unit, lead_seconds, plan, reels
 from surveil.scanning.work import Order, model_digest
 from surveil.scanning.workers import Workers
 
@@ -163,18 +164,18 @@ class Job:
                 self._wanted[recording.id] = file.path
             else:
                 self.tally.known += 1
+        known = [recording for recording in known if recording.done or recording.id in self._wanted]
+        trim_overlaps(known, self._wanted)
         ledger.enter(entered)
         self.tally.recounted = sum(ledger.recount(recording, self._layouts[recording.id]) for recording in entered)
-        known = [recording for recording in known if recording.done or recording.id in self._wanted]
-        self._warn_of_overlaps(known)
-        wanted = (reel for reel in reels(known, config.tracker) if any(r.id in self._wanted for r in reel))
-        ordered = sorted(wanted, key=lambda reel: (reel[0].epoch, reel[0].id))
+        wanted = (reel for reel in reels(known, config.tracker) if any(s.recording.id in self._wanted for s in reel))
+        ordered = sorted(wanted, key=lambda reel: (reel[0].start, reel[0].recording.id))
         return [unit for reel in ordered for unit in plan(reel, self._wanted, chunk, lead)]
 
     def _describe(self, file: _File, found: Survey | None, number: int, source: str, given: Start | None) -> Recording:
         """A file keeps the source and the time under which a part of it is in the log."""
         name, recording = printable(file.path), file.before
-        if recording and recording.done:
+        if recording and (recording.done or not found):
             if (given and abs(given.epoch - recording.epoch) > 1) or file.settings.name not in (None, recording.source):
                 log.warning(
                     "%s: it is in the log as %s from %s, and stays so; use another --db to scan it afresh",
@@ -187,8 +188,9 @@ class Job:
         else:
             assert found
             start = given or find_start(file.path, found.tags, found.duration, self._clock)
-            recording = recording or Recording(number, source, name, 0, "", *start, *found[:3])
+            recording = recording or Recording(number, source, name, 0, "", 0.0, "", 0.0, found.width, found.height)
             recording.source, (recording.epoch, recording.clock) = source, start
+            recording.shared = []
         recording.address, recording.size, recording.digest = name, file.size, file.digest
         if found:
             recording.duration, recording.keyframes = found.duration, found.keyframes
@@ -198,15 +200,6 @@ class Job:
             for loss in found.losses:
                 log.warning("%s: %s", name, loss)
         return recording
-
-    def _warn_of_overlaps(self, recordings: list[Recording]) -> None:
-        latest: dict[str, Recording] = {}
-        for recording in sorted(recordings, key=lambda recording: recording.epoch):
-            other = latest.get(recording.source)
-            if other and other.end - recording.epoch > MAX_OVERLAP and self._wanted.keys() & {other.id, recording.id}:
-                log.warning("%s: by its time it overlaps %s; both are counted", recording.address, other.address)
-            if not other or recording.end > other.end:
-                latest[recording.source] = recording
 
     def _scan(self, units: list[Unit], ledger: Ledger, workers: Workers, progress: Progress) -> None:
         config, tally, total = self._config, self.tally, sum(unit.seconds for unit in units)

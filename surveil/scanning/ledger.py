@@ -5,7 +5,7 @@ import logging
 import sqlite3
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from typing import NamedTuple
 
 from surveil.config import Config
@@ -47,7 +47,10 @@ class Ledger:
         self._settle_numbers()
 
     def recordings(self) -> list[Recording]:
-        known = {row[0]: Recording(*row) for row in self._db.execute("SELECT * FROM recordings")}
+        known = {}
+        for *row, shared in self._db.execute("SELECT * FROM recordings"):
+            known[row[0]] = recording = Recording(*row)
+            recording.shared = [(start, stop) for start, stop in json.loads(shared)]
         for recording, start, stop in self._db.execute("SELECT * FROM scanned"):
             known[recording].done.append((start, stop))
         return list(known.values())
@@ -56,7 +59,8 @@ class Ledger:
         """Add recordings, or note that they have moved or grown."""
         with self._store.transaction() as db:
             for recording in recordings:
-                db.execute("REPLACE INTO recordings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", astuple(recording)[:10])
+                row = *astuple(replace(recording, keyframes=[]))[:10], json.dumps(recording.shared)
+                db.execute("REPLACE INTO recordings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
                 for span in self._spans(recording):
                     db.execute("UPDATE uptime SET address = ? WHERE id = ?", (recording.address, span.id))
 
@@ -157,9 +161,9 @@ class Ledger:
                 span = span._replace(stop=stop, places=describe(layout))
             else:
                 self._store.last_span += 1
-                names, frame = (recording.source, recording.address), (recording.epoch, width, height)
+                names, times = (recording.source, recording.address), (start, stop, recording.epoch)
                 span = Span(
-                    self._store.last_span, *names, True, start, stop, *frame, None, recording.id, describe(layout)
+                    self._store.last_span, *names, True, *times, width, height, None, recording.id, describe(layout)
                 )
             batch.spans[span.id] = span
             for began, ended in findings.motion:

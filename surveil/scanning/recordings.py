@@ -12,9 +12,13 @@ from surveil.monitor.excerpts import Excerpt, Keyframe
 BLOCK, BLOCKS = 16384, 32  # what is read of a file to know it again
 
 
+Range = tuple[float, float]
+"""From one position in a file up to another, in seconds."""
+
+
 @dataclass(eq=False)
 class Recording:
-    """A row of `recordings`. done: its parts in the log, in order. keyframes: some, if it has been surveyed."""
+    """A row of `recordings`. done: its parts in the log. keyframes: some, if it has been surveyed."""
 
     id: int
     source: str
@@ -26,21 +30,30 @@ class Recording:
     duration: float
     width: int
     height: int
-    done: list[tuple[float, float]] = field(default_factory=list)
+    shared: list[Range] = field(default_factory=list)
+    done: list[Range] = field(default_factory=list)
     keyframes: list[Keyframe] = field(default_factory=list)
 
     @property
     def end(self) -> float:
         return self.epoch + self.duration
 
-    def remaining(self) -> list[tuple[float, float]]:
-        """The parts that are not yet in the log."""
-        gaps, reached = [], 0.0
-        for start, stop in [*sorted(self.done), (self.duration, self.duration)]:
-            if start - reached > 1e-3:
-                gaps.append((reached, start))
-            reached = max(reached, stop)
-        return gaps
+    def own(self) -> list[Range]:
+        """The parts that no other file answers for."""
+        return without((0.0, self.duration), self.shared)
+
+    def remaining(self) -> list[Range]:
+        """Those of them that are not yet in the log."""
+        return without((0.0, self.duration), self.shared + self.done)
+
+
+def without(whole: Range, parts: list[Range]) -> list[Range]:
+    gaps, (reached, end) = [], whole
+    for start, stop in [*sorted(parts), (end, end)]:
+        if min(start, end) - reached > 1e-3:
+            gaps.append((reached, min(start, end)))
+        reached = max(reached, stop)
+    return gaps
 
 
 class Survey(NamedTuple):
