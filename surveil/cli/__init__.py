@@ -26,6 +26,7 @@ COMMANDS = {
     "adapt": "Derive a McCascade for an occlusion or a pose.",
     "evaluate": "Score models on labelled sets: tables, ROC and FROC plots.",
     "experiments": "Repeat the experiments of the McCascade paper.",
+    "bench": "Time surveil on this machine, beside whichever peers are installed.",
     "config": "Print a settings file with every default.",
 }
 

@@ -39,7 +39,7 @@ class Activity:
         if tick == self._tick:
             return None
         self._tick = tick
-        if not self._moves(frame.grey, visits, counter):
+        if not self._moves(frame.luma, visits, counter):
             self._looks, self._since = 0, frame.time
             return None
         self._looks += 1

@@ -51,7 +51,7 @@ class Decoded:
         """The decoder's own memory, with its padding. It predicts later frames from it, so none may write there."""
         if self._picture.format.name not in _PLANAR or (plane := self._picture.planes[0]).line_size <= 0:
             return None
-        rows = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)
+        rows = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)  # type: ignore[call-overload]
         rows.flags.writeable = False
         return rows
 

@@ -130,8 +130,8 @@ class Pipeline:
     def _with_threads(self, detector: Detector) -> Detector:
         """One that gives the same faces, and divides each picture among all the threads."""
         if not self._threaded or self._threaded[0] is not detector:
-            settings = detector.settings.model_dump() | {"model": detector.model, "threads": self._threads}
-            self._threaded = detector, Detector(**settings)
+            settings = detector.settings.model_dump(exclude={"model", "threads"})
+            self._threaded = detector, Detector(detector.model, threads=self._threads, **settings)
         return self._threaded[1]
 
     def _scan(self, detector: Scanner, frame: Frame, regions: np.ndarray | None) -> Scan:

@@ -3,6 +3,8 @@
 The rectangles of one scale never overlap: a window scanned twice would vote twice, and raise its face's score.
 """
 
+from typing import Any
+
 import numpy as np
 
 from surveil.jit import inline, kernel, routine
@@ -50,7 +52,8 @@ def _cover(
 def _cover_marks(marks: np.ndarray, side: int, width: float, found: np.ndarray) -> int:
     """Band by band, so that a person at each end of the picture does not draw in all that lies between."""
     rows, columns = -(-marks.shape[0] * CELL // side), -(-marks.shape[1] * CELL // side)
-    count, reach = np.int64(0), max(AROUND * width, CELL)  # the picture's last pixels may fill no cell
+    count: Any = np.int64(0)  # a plain 0 would compile `_add` twice
+    reach = max(AROUND * width, CELL)  # the picture's last pixels may fill no cell
     gap, beyond = int((2 * reach + MARGIN * width) / side), int(np.ceil(reach / side))
     for start in range(0, rows + 1, BAND):
         left, right, top, bottom = -1, -1, rows, -1

@@ -1,0 +1,1 @@
+"""Timing the detector and the whole program, beside other detectors."""
