@@ -11,7 +11,7 @@ from PyQt6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOption
 from surveil.export.painting import CELLS
 from surveil.gui.overlays import Overlays
 from surveil.gui.text import counted, font_like, position, tooltip
-from surveil.gui.theme import hatching, look_of
+from surveil.gui.theme import fill, look_of
 
 _ROOT = QModelIndex()
 _SMOOTH = Qt.TransformationMode.SmoothTransformation
@@ -106,7 +106,7 @@ class _Painter(QStyledItemDelegate):
         left, total = row.left(), sum(card.cascades.values()) or 1
         for name, share in card.cascades.items():
             width = row.width() * share / total
-            painter.fillRect(QRectF(left, slot.bottom() - 9, width, 8), hatching(look_of(name)))
+            fill(painter, QRectF(left, slot.bottom() - 9, width, 8), look_of(name))
             left += width
         painter.restore()
 

@@ -2,11 +2,12 @@
 
 import numpy as np
 from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QBrush
 from PyQt6.QtWidgets import QHBoxLayout, QWidget
 
 from surveil.gui.plot import Plot, pg
 from surveil.gui.text import position
-from surveil.gui.theme import LOOKS, hatching, look_of
+from surveil.gui.theme import LOOKS, brushes, look_of
 from surveil.gui.timeline import tick_step
 from surveil.log.report import local
 from surveil.viewing.history import Change
@@ -22,6 +23,7 @@ class CountsPanel(QWidget):
         self._people = Plot("Detections per person, by cascade")
         self._times = Plot("Visits in all (line) and in view (shaded)")
         self.bars: dict[str, pg.BarGraphItem] = {}
+        self._hatches: dict[str, pg.BarGraphItem] = {}
         self.in_view = pg.PlotCurveItem(pen=pg.mkPen("#e69f00", style=Qt.PenStyle.DotLine), brush="#e69f0070")
         self.total = pg.PlotCurveItem(pen=pg.mkPen("#3f87dd", width=2))
         self._times.canvas.addItem(self.in_view)
@@ -40,16 +42,20 @@ class CountsPanel(QWidget):
         below = np.zeros(len(tracks))
         for name in dict.fromkeys([*LOOKS, *self.bars, *(name for track in tracks for name in track.cascades)]):
             if name not in self.bars:
-                self.bars[name] = pg.BarGraphItem(x=[], height=[], width=0.7, pen=pg.mkPen(None))
-                self.bars[name].setOpts(brush=hatching(look_of(name)))
-                self._people.canvas.addItem(self.bars[name])
+                self.bars[name], self._hatches[name] = map(self._add_bars, brushes(look_of(name)))
             heights = np.array([track.cascades.get(name, 0) for track in tracks], float)
-            self.bars[name].setOpts(x=np.arange(len(tracks)), y0=below, height=heights)
+            for bars in self.bars[name], self._hatches[name]:
+                bars.setOpts(x=np.arange(len(tracks)), y0=below, height=heights)
             below = below + heights
         self._people.ticks("bottom", [(place, f"#{track.person}") for place, track in enumerate(tracks)])
         self._people.canvas.setXRange(-0.6, max(len(tracks), min(room, 6)) - 0.4, padding=0)
         self._people.count_up_to(below.max(initial=0))
         self._show_changes(feed, feed.history.changes(moment.frame.time) if feed and moment and moment.frame else [])
+
+    def _add_bars(self, brush: QBrush) -> pg.BarGraphItem:
+        bars = pg.BarGraphItem(x=[], height=[], width=0.7, pen=pg.mkPen(None), brush=brush)
+        self._people.canvas.addItem(bars)
+        return bars
 
     def _show_changes(self, feed: Feed | None, changes: list[Change]) -> None:
         rows = np.array(changes or [Change(0, 0, 0)], float)

@@ -12,6 +12,7 @@ class Figures(QWidget):
         grid = QGridLayout(self)
         grid.setContentsMargins(8, 4, 8, 4)
         grid.setVerticalSpacing(0)
+        grid.setRowStretch(2 * len(names), 1)
         for place, (name, value) in enumerate(self.values.items()):
             value.setAccessibleName(name)
             grid.addWidget(value, *((0, place) if across else (2 * place, 0)))

@@ -5,7 +5,7 @@ from PyQt6.QtGui import QColor, QPainter, QPaintEvent
 from PyQt6.QtWidgets import QWidget
 
 from surveil.gui.overlays import draw_box
-from surveil.gui.theme import LOOKS, hatching
+from surveil.gui.theme import LOOKS, fill
 from surveil.gui.video_view import BACKDROP
 
 
@@ -36,7 +36,7 @@ class Legend(QWidget):
             for (look, counted), width in zip(self.entries, widths, strict=True):
                 draw_box(painter, QRectF(left + 2, middle - 8, 14, 16), look, counted)
                 if counted:
-                    painter.fillRect(QRectF(left + 22, middle - 8, 14, 16), hatching(look))
+                    fill(painter, QRectF(left + 22, middle - 8, 14, 16), look)
                 painter.setPen(QColor("#d8dbe0"))
                 align = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
                 painter.drawText(QRectF(left, 0, width, self.height()), align, look.label)

@@ -120,12 +120,12 @@ class Canvas:
 
     def smallest_face(self, width: float) -> None:
         box = QRectF(0, 0, width * self._scale, width * self._scale * FACE_ASPECT)
-        box.moveCenter(self._area.center())
+        box.moveBottomLeft(self._area.bottomLeft() + QPointF(14, -34))
         self.painter.setBrush(QColor(255, 200, 61, 110))
         for pen in QPen(SHADOW, 3.5), QPen(QColor("#ffc83d"), 1.5):
             self.painter.setPen(pen)
             self.painter.drawEllipse(box)
-        self.label(box.topRight(), f"smallest face: {width:g} px", QColor("#ffc83d"))
+        self.label(box.bottomRight() + QPointF(5, 0), f"smallest face: {width:g} px", QColor("#ffc83d"))
 
     def points(self, points: Iterable[Point]) -> list[QPointF]:
         area = self._area

@@ -21,6 +21,7 @@ class Plot(QWidget):
         self.canvas.disableAutoRange()
         self.canvas.setAccessibleName(title)
         self.canvas.getPlotItem().setContentsMargins(0, 8, 12, 0)
+        self.canvas.getAxis("bottom").setHeight(self.fontMetrics().height() + 6)
         self.canvas.setMinimumSize(120, 70)
         self.title = label(title, quiet=True)
         self.title.setMinimumWidth(60)

@@ -27,8 +27,9 @@ from surveil.gui.video_view import Status, VideoView
 from surveil.log import review
 from surveil.log.report import local
 from surveil.monitor.settings import CaptureSettings
-from surveil.viewing.logged import LoggedPlayer
+from surveil.viewing.logged import Projector
 from surveil.viewing.moments import Moment
+from surveil.viewing.player import Player
 
 PAGE = 500  # visits that are listed at first, and more each time that the list is scrolled to its end
 RELOAD_SECONDS = 3.0  # at least; a run or a scan may be writing
@@ -48,10 +49,9 @@ class ReviewPage(QWidget):
         self.summary, self.details = label(quiet=True), label(wrap=True)
         self.dismiss_button, self.export_button = QPushButton("Dismiss"), QPushButton("Export…")
         self.undo_button = QPushButton("Undo")
-        self._settings = settings
         self._visits: dict[int, dict[str, Any]] = {}
         self._limit, self._count, self._reload_at, self._marks_at = PAGE, 0, 0.0, 0.0
-        self._player: LoggedPlayer | None = None  # the background thread's
+        self._projector = Projector(settings)  # the background thread's
         self._still = Moment()
         self.view.status = _PROMPT
         self.list.setSelectionMode(CardList.SelectionMode.ExtendedSelection)
@@ -79,7 +79,7 @@ class ReviewPage(QWidget):
         self.transport.player, self.view.chosen, self.view.title = None, None, ""
         self.view.status, self._still = _PROMPT, Moment()
         self.details.clear()
-        self.background.run(self._close_player)
+        self.background.run(self._projector.close)
 
     def refresh(self) -> None:
         if self.path and monotonic() > self._reload_at and not self.background.pending:
@@ -208,32 +208,25 @@ class ReviewPage(QWidget):
     def _show_visit(self, person: int) -> None:
         if not self.path or not (visit := self._visits.get(person)):
             return
-        self.put_down()
+        if player := self.transport.player:
+            player.pause()
         card = next(card for card in self.list.cards if card.person == person)
         zones = "".join(f" · {seconds:.1f} s in {zone}" for zone, seconds in visit["zones"].items())
         lines = card.description.splitlines()
         self.details.setText(f"{lines[0]}\nDwell {card.lines[0]}{zones}\n{lines[-1]}")
-        self.view.chosen, self.view.status = person, Status("Opening…", blocking=True)
+        self.view.chosen, self.view.status, self._still = person, Status("Opening…", blocking=True), Moment()
         self.background.run(
-            partial(self._open_player, self.path, visit), partial(self._play, person), partial(self._show_face, card)
+            partial(self._projector.show, self.path, visit), partial(self._play, person), partial(self._show_face, card)
         )
 
-    def _open_player(self, path: Path, visit: dict[str, Any]) -> LoggedPlayer:
-        self._player = LoggedPlayer(path, visit, self._settings)
-        return self._player
-
-    def _close_player(self) -> None:
-        if self._player:
-            self._player.close()
-        self._player = None
-
-    def _play(self, person: int, player: LoggedPlayer) -> None:
+    def _play(self, person: int, player: Player) -> None:
         if person == self.view.chosen:
             self.transport.player = player
 
     def _show_face(self, card: Card, error: BaseException) -> None:
         """With no video, the face is all that there is to see."""
         if card.person == self.view.chosen:
+            self.transport.player = None
             face = cv2.imdecode(np.frombuffer(card.face, np.uint8), cv2.IMREAD_COLOR) if card.face else None
             if face is not None:
                 side = max(face.shape)

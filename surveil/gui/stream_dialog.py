@@ -21,15 +21,14 @@ class StreamDialog(QDialog):
         self.address.textEdited.connect(self._watch_for_paste)
         self.address.editingFinished.connect(self._move_password)
         self.password.setEchoMode(QLineEdit.EchoMode.Password)
-        self.problem.hide()
+        self.problem.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Open | QDialogButtonBox.StandardButton.Cancel)
         buttons.accepted.connect(self._check)
         buttons.rejected.connect(self.reject)
         form = QFormLayout(self)
         form.addRow("&Address", self.address)
         form.addRow("&Password", self.password)
-        note = f"The password follows the user name, or stands for {PASSWORD}. It is not remembered."
-        form.addRow("", label(note, quiet=True, wrap=True))
+        form.addRow("", label("Put the user name in the address. The password is not remembered.", quiet=True))
         form.addRow("", self.problem)
         form.addRow(buttons)
         self.setWindowTitle("Open stream")
@@ -59,7 +58,6 @@ class StreamDialog(QDialog):
             open_source(address := join_password(address, password), CaptureSettings())
         except SurveilError as error:
             self.problem.setText(str(error))
-            self.problem.show()
             return
         self.accept()
         self.chosen.emit(address)

@@ -47,12 +47,14 @@ def look_of(cascade: str) -> Look:
     return LOOKS.get(cascade) or Look(cascade, "#e8743b", "", Qt.BrushStyle.VerPattern)
 
 
-def hatching(look: Look) -> QBrush:
-    tile = QPixmap(16, 16)
-    tile.fill(QColor(look.colour))
-    with QPainter(tile) as painter:
-        painter.fillRect(tile.rect(), QBrush(QColor(0, 0, 0, 170), look.hatch))
-    return QBrush(tile)
+def brushes(look: Look) -> tuple[QBrush, QBrush]:
+    """The colour, and the hatching to put over it."""
+    return QBrush(QColor(look.colour)), QBrush(QColor(0, 0, 0, 170), look.hatch)
+
+
+def fill(painter: QPainter, area: QRectF, look: Look) -> None:
+    for brush in brushes(look):
+        painter.fillRect(area, brush)
 
 
 def apply_theme(theme: str) -> None:

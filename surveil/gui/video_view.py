@@ -109,11 +109,12 @@ class VideoView(QWidget):
                 self._draw_status(painter, status)
             canvas = Canvas(painter, area, area.width() / self.frame_size[0])
             heading = Canvas(painter, QRectF(self.rect()).adjusted(4, 4, -4, -4), 1)
-            note = f"{status.headline}. {status.detail}".strip(". ") if status and not status.blocking else ""
+            note = ". ".join(filter(None, status[:2])) if status and not status.blocking else ""
             if pictured and not (status and status.blocking):
                 painter.setClipRect(area.adjusted(-5, -5, 5, 5))
                 self._draw_overlays(canvas)
                 painter.setClipping(False)
+                painter.setFont(self.font())
             heading.label(QPointF(), self.title, WHITE)
             heading.label(QPointF(0, self.height()), note, QColor("#ff9d8f" if status and status.bad else "#ffc83d"))
             if self.framed:
@@ -135,6 +136,7 @@ class VideoView(QWidget):
 
     def _draw_overlays(self, canvas: Canvas) -> None:
         overlays = self._overlays
+        canvas.painter.setFont(font_like(self.font(), min(max(self.area.width() / 720, 0.8), 1.2)))
         shapes = self.shapes if overlays.shapes else ()
         for shape in shapes:
             canvas.shape(shape)

@@ -6,7 +6,7 @@ from time import monotonic
 from typing import NamedTuple
 
 from PyQt6.QtCore import Qt, pyqtSignal
-from PyQt6.QtGui import QUndoStack
+from PyQt6.QtGui import QPalette, QUndoStack
 from PyQt6.QtWidgets import QGridLayout, QSplitter, QTabWidget, QVBoxLayout, QWidget
 
 from surveil.gui.background import Background
@@ -20,7 +20,7 @@ from surveil.gui.timing import TimingPanel
 from surveil.gui.transport import Transport
 from surveil.gui.tuning import TuningPanel
 from surveil.gui.undo import Undoable
-from surveil.gui.video_view import VideoView
+from surveil.gui.video_view import BACKDROP, VideoView
 from surveil.monitor.settings import Layout
 from surveil.viewing.drawing import shapes_of
 from surveil.viewing.moments import Moment
@@ -130,6 +130,8 @@ class WatchPage(QSplitter):
     def _arrange(self) -> None:
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setSpacing(2)
+        self._videos.setAutoFillBackground(True)
+        self._videos.setPalette(QPalette(BACKDROP.lighter(180)))
         column = QVBoxLayout(picture := QWidget())
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
@@ -213,6 +215,6 @@ class WatchPage(QSplitter):
 
 def _title(feed: Feed, moment: Moment, with_counts: bool) -> str:
     name = feed.name if "://" in feed.name else feed.name.replace("\\", "/").rstrip("/").rpartition("/")[2]
-    if with_counts and moment.counts:
+    if with_counts and moment.frame and moment.counts:
         return f"{name} · {moment.counts.in_view} in view, {moment.counts.total} in all"
     return name

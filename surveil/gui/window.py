@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from PyQt6.QtCore import QSize, Qt, QTimer
-from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QUndoGroup
+from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QUndoGroup
 from PyQt6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QTabWidget, QVBoxLayout, QWidget
 
 from surveil.config import Config, load_config
@@ -282,6 +282,8 @@ class Window(QMainWindow):
         self.watch.tuning.save.clicked.connect(self.menus["save"].trigger)
         self.watch.changed.connect(lambda: self.setWindowModified(True))
         self.watch.drawn.connect(lambda: self.set_tool("edit"))
+        if hints := QGuiApplication.styleHints():
+            hints.colorSchemeChanged.connect(self._follow_system)
         self.saver.warned.connect(self.banner.say)
         for speaker in self.saver, self.review:
             speaker.said.connect(self.hint.setText)
@@ -289,6 +291,10 @@ class Window(QMainWindow):
             part.failed.connect(self.report)
         for stack in self.watch.undo, self.review.undo:
             self.undo.addStack(stack)
+
+    def _follow_system(self) -> None:
+        if self.menus["system"].isChecked():
+            apply_theme("system")
 
     def _splitters(self) -> dict[str, QSplitter]:
         return {"columns": self.watch, "rows": self.watch.rows, "review": self.review.splitter}

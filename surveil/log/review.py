@@ -100,6 +100,17 @@ def restore(path: Path, people: Iterable[int]) -> None:
         db.executemany("DELETE FROM dismissed WHERE person = ? AND reason = 'false'", [(person,) for person in people])
 
 
+def forget_repeated_motion(path: Path, runs: Iterable[tuple[str, float | None]]) -> None:
+    """Where a recording, given by source and epoch, was analysed again, keep only the later spans of motion."""
+    with _writing(path) as db:
+        db.executemany(
+            """DELETE FROM motion WHERE uptime IN (SELECT id FROM uptime WHERE source = ?1 AND epoch = ?2) AND EXISTS (
+                SELECT * FROM uptime AS later WHERE source = ?1 AND epoch = ?2 AND later.id > motion.uptime
+                AND motion.start BETWEEN later.start AND later.stop)""",
+            runs,
+        )
+
+
 @contextmanager
 def _writing(path: Path) -> Iterator[sqlite3.Connection]:
     """A run may be writing too; it never touches this table."""

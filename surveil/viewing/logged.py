@@ -50,7 +50,8 @@ class LoggedNotes:
             if not start - HOLD <= time <= stop + HOLD:
                 continue
             with self._lock:
-                rows = self._db.execute(query, (person, time - TRAIL_SECONDS, time + HOLD, self._epoch)).fetchall()
+                span = person, time - TRAIL_SECONDS, time + HOLD, self._epoch
+                rows = self._db.execute(query, span).fetchall() if self._visits else []  # it may just have closed
             if not rows:
                 continue
             when, x, y, w, h, score, cascade = min(rows, key=lambda row: abs(row[0] - time))
@@ -63,29 +64,50 @@ class LoggedNotes:
         return Moment(faces=tuple(faces), missed=tuple(missed))
 
     def close(self) -> None:
-        self._db.close()
+        with self._lock:
+            self._visits = []
+            self._db.close()
 
 
-class LoggedPlayer(Player):
-    """Stands paused at a visit's best moment. Raises `InputError` if there is no video of it.
+class Projector:
+    """Shows one visit at a time. Those of one video share a player, since a long video takes a while to open."""
 
-    `visit` is one of a `Listing`. The recording serves if it is still there, and otherwise a clip.
-    """
+    def __init__(self, settings: CaptureSettings) -> None:
+        self._settings = settings
+        self._open: tuple[str, Player, LoggedNotes] | None = None
 
-    def __init__(self, path: Path, visit: dict[str, Any], settings: CaptureSettings) -> None:
+    def show(self, path: Path, visit: dict[str, Any]) -> Player:
+        """A player that stands at the best moment of a visit from a `Listing`.
+
+        The recording serves if it is still there, and otherwise a clip. Raises `InputError` if there is neither.
+        """
         try:
             with closing(open_log(path)) as db:
-                source, run_epoch, epoch, stop = _footage(db, path, visit, settings)
-                query = "SELECT time FROM detections WHERE person = ? AND time <= ? ORDER BY score * score * w DESC"
-                [best] = db.execute(f"{query} LIMIT 1", (visit["person"], stop)).fetchone() or [visit["first_seen"]]
-            self._logged = LoggedNotes(path, visit["source"], run_epoch, epoch, stop)
+                source, run_epoch, epoch, stop = _footage(db, path, visit, self._settings)
+                query = """SELECT time FROM detections WHERE person = ? AND time <= ?
+                    ORDER BY score * score * w * (1 + (cascade = 'main')) DESC LIMIT 1"""
+                [best] = db.execute(query, (visit["person"], stop)).fetchone() or [visit["first_seen"]]
+            notes = LoggedNotes(path, visit["source"], run_epoch, epoch, stop)
         except sqlite3.Error as error:
             raise InputError(f"{path}: {error}") from None
-        super().__init__(source, self._logged, max(0.0, best - epoch + 1e-3), playing=False)
+        time = max(0.0, best - epoch + 1e-3)
+        if self._open and self._open[0] == source.label and not self._open[1].error:
+            _, player, outdated = self._open
+            player.pause()
+            player.notes = notes
+            player.seek(time)
+            outdated.close()
+        else:
+            self.close()
+            player = Player(source, notes, time, playing=False)
+        self._open = source.label, player, notes
+        return player
 
     def close(self) -> None:
-        super().close()
-        self._logged.close()
+        if self._open:
+            self._open[1].close()
+            self._open[2].close()
+        self._open = None
 
 
 def _footage(

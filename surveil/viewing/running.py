@@ -18,7 +18,7 @@ from time import sleep
 from surveil.config import Config
 from surveil.errors import InputError
 from surveil.frames import Frame
-from surveil.log.review import dismiss
+from surveil.log.review import dismiss, forget_repeated_motion
 from surveil.monitor.monitor import Monitor, Scanner
 from surveil.monitor.seeking import can_seek
 from surveil.monitor.settings import Layout, SourceSettings
@@ -160,7 +160,7 @@ class Viewing:
         self._changed.clear()
         if self._closed:
             return
-        self.error, config = None, self.config
+        self.error, config, again = None, self.config, bool(self.feeds)
         sources = [self._try_source(settings) for settings in config.sources]
         self.replaying = all(can_seek(source) for source in sources if source)
         detector = self._load(config)
@@ -182,6 +182,10 @@ class Viewing:
                     self._take(result, result.source in recorded, partial(self._preview, config, detector))
                     while any(player.hurried for player in players) and not session.stopping:
                         sleep(0.005)
+        if again and config.log.db:
+            forget_repeated_motion(
+                config.log.db, [(feed.name, feed.history.epoch) for feed in self.feeds if feed.player]
+            )
 
     def _take(self, result: Result, recorded: bool, preview: Callable[[Feed, Frame], Moment]) -> None:
         feed = next(feed for feed in self.feeds if feed.name == result.source)
@@ -209,12 +213,12 @@ class Viewing:
 
     def _with_starts(self, config: Config) -> Config:
         """A recording that is analysed again keeps its place on the log's clock."""
-        sources = list(config.sources)
-        for feed in self.feeds:
-            if feed.player and feed.history.epoch is not None:
-                self._starts.setdefault(feed.number, datetime.fromtimestamp(feed.history.epoch, UTC))
-        for number, start in self._starts.items():
-            sources[number] = sources[number].model_copy(update={"start": start})
+        if not self.replaying:
+            return config
+        sources = (
+            source.model_copy(update={"start": source.start or self._starts.setdefault(number, datetime.now(UTC))})
+            for number, source in enumerate(config.sources)
+        )
         return config.model_copy(update={"sources": tuple(sources)})
 
     def _renew_feeds(self, names: Sequence[str], sources: Sequence[Source | None]) -> None:

@@ -115,7 +115,7 @@ class YamlText:
         self._splice(start, _end(node), "")
 
     def _dash(self, item: yaml.Node) -> int:
-        dashes = (token.start_mark.index for token in self._tokens() if isinstance(token, yaml.BlockEntryToken))
+        dashes = (_start(token) for token in self._tokens() if isinstance(token, yaml.BlockEntryToken))
         return max(dash for dash in dashes if dash < _start(item))
 
     def _tokens(self) -> Iterator[Any]:

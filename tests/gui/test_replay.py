@@ -86,3 +86,20 @@ def test_a_frame_ahead_of_the_analysis_says_so_and_is_counted_later(launch, vide
         gate.set()
     user.wait(lambda: user.view.moment.counts)
     assert user.frame == 75 and user.view.moment.faces[0].person == 2
+
+
+def test_closing_half_way_through_a_second_analysis_loses_no_visit_and_doubles_none(launch, video):
+    passes, gate = [], Event()
+
+    def load(_config):
+        passes.append(scans := iter(range(10**6)))
+        return SquareDetector(lambda: len(passes) > 1 and next(scans) > 55 and gate.wait() and 0)
+
+    user = launch(load).open(video)
+    try:
+        user.press("F5")
+        user.wait(lambda: len(passes) == 2 and 1.5 < user.feed.history.reach < 2.4)
+        user.window.viewing.close()
+    finally:
+        gate.set()
+    assert [(visit["person"], visit["position"]) for visit in user.logged()[0]] == [(3, 0.52), (2, 2.52)]

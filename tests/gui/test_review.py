@@ -3,10 +3,12 @@ import shutil
 from datetime import datetime
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PyQt6.QtCore import QDateTime
 from PyQt6.QtWidgets import QFileDialog, QLineEdit
 
+from surveil import demo
 from surveil.gui import review_page
 from surveil.log.report import Report
 from tests.scenes import LINE, session_for, walk, write_video
@@ -70,6 +72,7 @@ def test_a_click_shows_the_moment_from_the_recording_or_a_clip_or_else_the_face(
         x, y, w, h = map(round, view.moment.faces[0].box)
         assert view.moment.frame.grey[y + 2 : y + h - 2, x + 2 : x + w - 2].min() > 100  # the box is on its square
 
+    shown(3, 1)
     shown(2, 2)
     assert [mark.person for mark in user.review.transport.player.notes.marks() if mark.person] == [1, 2]
     for name in "front", "back":
@@ -111,12 +114,29 @@ def test_motion_with_no_face_is_on_the_timeline_and_can_be_reviewed(launch, tmp_
     path = write_video(tmp_path / "hood.mp4", walk((0.5, 30, 120), (3, 290, 120)))
     user = launch(detector={"min_score": 0.99}).open(path)
     user.wait(lambda: [mark.person for mark in user.watch.transport.timeline.marks] == [None])
-    user.press("Ctrl+3")
+    viewing = user.window.viewing
+    user.changing(lambda: user.press("F5"))
+    user.press("Ctrl+W")
+    user.wait(lambda: viewing.finished)
     user.review.filters.kind.setCurrentText("Motion with no face")
+    user.press("Ctrl+3")
     user.wait(lambda: user.review.list.cards)
+    assert len(user.review.list.cards) == 1
     user.click_row(user.review.list, 0)
     user.wait(lambda: user.review.view.moment.frame)
     assert 0.2 < user.review.view.moment.frame.time < 1.5
+
+
+def test_a_scanned_recording_is_reviewed(launch, surveil, walker_video):
+    assert surveil("scan", walker_video, "--threads", 1).status == 0
+    user = launch()
+    user.press("Ctrl+3")
+    user.wait(lambda: user.review.list.cards)
+    user.click_row(user.review.list, 0)
+    user.wait(lambda: user.review.view.moment.faces)
+    [face], time = user.review.view.moment.faces, user.review.view.moment.frame.time
+    times, xs, *_ = zip(*demo.CAST[0].path, strict=True)
+    assert face.person == 1 and abs(face.box[0] + face.box[2] / 2 - np.interp(time, times, xs)) < 12
 
 
 def test_what_is_no_log_is_refused_and_left_alone(launch, tmp_path):
