@@ -4,8 +4,10 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
+    "AttributeClassifier": "surveil.detection.attributes",
     "Detections": "surveil.detections",
     "Detector": "surveil.detection.detector",
+    "EyeLocator": "surveil.detection.eyes",
     "SurveilError": "surveil.errors",
     "watch": "surveil.session",
 }

@@ -11,14 +11,15 @@ from surveil.resources import ASSETS
 SHIPPED = ASSETS / "models" / "analysis" / "eyes.npz"
 REACH = 9  # pixels of the tile that an eye may lie from its usual place
 NEAR = 3  # windows so many pixels from the best one share in the answer
+PULL = 0.04  # what a window's sum loses, times its squared distance from the usual place
+TEMPERATURE = 2.5  # sum below the best window's at which a window's share is 1/e of that one's
 
 
 class EyeLocator:
     """Finds the eyes of faces that a `Detector` has found. One locator may be shared among threads."""
 
     def __init__(self, model: str | Path = SHIPPED) -> None:
-        cascade = load_model(model, "eyes").main
-        self._score, self._slope = TileScorer(cascade), cascade.calibration[0]
+        self._score = TileScorer(load_model(model, "eyes").main)
 
     def locate(self, image: np.ndarray, boxes: np.ndarray) -> np.ndarray:
         """(n, 2, 2) for (n, 4) boxes: x, y of the eye on the picture's left, then of the other.
@@ -31,8 +32,8 @@ class EyeLocator:
         return (eyes + spots[:, None, 1:]) * spots[:, None, :1]
 
     def _left_eye(self, tile: np.ndarray) -> np.ndarray:
-        """The mean of the windows near the best, each weighted by its odds."""
-        sums, centres = self._score(tile, REACH)
-        sums, centres = sums.ravel(), centres.reshape(-1, 2)
+        """The mean of the windows near the best, weighted by their sums."""
+        sums, centres = self._score(tile, REACH, dense=True)
+        sums = sums - PULL * np.square(centres - centres.mean(axis=0)).sum(axis=1)
         near = np.hypot(*(centres - centres[sums.argmax()]).T) <= NEAR
-        return np.average(centres, axis=0, weights=near * np.exp(self._slope * (sums - sums.max())))
+        return np.average(centres, axis=0, weights=near * np.exp((sums - sums.max()) / TEMPERATURE))

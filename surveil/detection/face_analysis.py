@@ -21,8 +21,8 @@ SIZE = 32  # the square root of a face's area on its tile
 
 
 class Sums(NamedTuple):
-    values: np.ndarray  # (rows, columns) of windows
-    centres: np.ndarray  # (rows, columns, 2) x, y of each window's centre on the tile
+    values: np.ndarray  # (windows,)
+    centres: np.ndarray  # (windows, 2) x, y of each on the tile
 
 
 def face_tiles(image: np.ndarray, boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -51,15 +51,19 @@ class TileScorer:
         self._scale = SIZE / np.sqrt(areas(box))
         self._corner = TILE / 2 / self._scale - centres(box)
 
-    def __call__(self, tile: np.ndarray, reach: float = 0) -> Sums:
-        """The sums of that window, and of those up to `reach` pixels of the tile from it."""
+    def __call__(self, tile: np.ndarray, reach: float = 0, dense: bool = False) -> Sums:
+        """The sums of that window, and of those up to `reach` pixels of the tile from it.
+
+        dense: the windows lie a pixel apart, even if the family's step is larger.
+        """
         if not hasattr(self._local, "grid"):
             self._local.grid, self._local.resampler = Grid(self._weak), new_resampler()
         geometry = self._weak.geometry
         steps = min(int(reach / self._scale / geometry.step), (min(geometry.rows, geometry.columns) - 1) // 2)
-        margin = steps * geometry.step
-        place = np.array([[self._scale, *(self._corner - margin - geometry.halo)]])
-        patch = cut(build_octaves(tile), place, geometry.patch + 2 * margin, self._local.resampler)[0]
-        shifts = np.arange(-steps, steps + 1) * geometry.step
-        middles = np.stack(np.meshgrid(shifts, shifts), axis=-1) + self._corner + geometry.window / 2
-        return Sums(self._local.grid.sums(patch), middles * self._scale)
+        phases = np.array(list(np.ndindex(geometry.step, geometry.step) if dense else [(0, 0)]))
+        corners = self._corner - steps * geometry.step + phases
+        spots = np.column_stack([np.full(len(corners), self._scale), corners - geometry.halo])
+        patches = cut(build_octaves(tile), spots, geometry.patch + 2 * steps * geometry.step, self._local.resampler)
+        shifts = np.indices((2 * steps + 1,) * 2)[::-1].reshape(2, -1).T * geometry.step
+        middles = (corners[:, None] + shifts + geometry.window / 2).reshape(-1, 2)
+        return Sums(np.ravel([self._local.grid.sums(patch) for patch in patches]), middles * self._scale)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from surveil.boxes import centres
-from surveil.cascade.model import Model
+from surveil.cascade.model import Cascade, Model
 from surveil.datasets.formats import read_labels
 from surveil.detection.attributes import tile_sums
 from surveil.detection.face_analysis import TileScorer
@@ -33,7 +33,7 @@ def train_attribute(recipe: Recipe, name: str) -> Model:
     size = np.median(faces.boxes[:, 2:], axis=0)
     zoom, sides = FILL * geometry.window / size.max(), FILL * size / size.max()
 
-    def draw(positive: bool, count: int, rng: np.random.Generator) -> np.ndarray:
+    def draw(positive: bool, count: int, _: Cascade | None, rng: np.random.Generator) -> np.ndarray:
         patches = []
         for row in rng.choice(members[positive][: -held[positive]], count):
             centre = centres(faces.boxes[row]) + rng.normal(0, JITTER, 2)

@@ -1,20 +1,21 @@
 """Training the eye locator: windows centred on the left eye, against those beside it. Right eyes are mirrored."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from surveil.boxes import centres
-from surveil.cascade.model import Model
+from surveil.cascade.model import Cascade, Model
 from surveil.detection.eyes import REACH
+from surveil.detection.face_analysis import TileScorer
 from surveil.errors import InputError
-from surveil.training.faces import MIN_FACES, load_faces
+from surveil.training.faces import MIN_FACES, Faces, load_faces
 from surveil.training.learner import learner_for
 from surveil.training.recipe import Recipe
 from surveil.training.two_classes import boost_classes, render
 
-FILL = 1.5  # the square root of the face's area, over the window's side
+FILL = 1.3  # the square root of the face's area, over the window's side
 ON_EYE, OFF_EYE = 0.6, 1.2  # pixels of the tile: a positive is nearer the eye than one, a negative beyond the other
+MINED = 0.3  # share of the negatives that are bootstrapped
+FAR = 2.5  # pixels of the tile that those lie from the eye, at least
 
 
 def train_eyes(recipe: Recipe) -> Model:
@@ -29,12 +30,15 @@ def train_eyes(recipe: Recipe) -> Model:
     corner = np.median(centres(faces.boxes) - eyes, axis=0) - size / 2
     box = np.concatenate([corner, size]) * zoom / geometry.window + (0.5, 0.5, 0, 0)
 
-    def draw(positive: bool, count: int, rng: np.random.Generator) -> np.ndarray:
+    def draw(positive: bool, count: int, so_far: Cascade | None, rng: np.random.Generator) -> np.ndarray:
         """Most negatives are near misses, since those decide how exact the answer is."""
         spread = rng.random(count)
         distances = ON_EYE * np.sqrt(spread) if positive else OFF_EYE * (1.6 * REACH / OFF_EYE) ** spread
         angles, chosen = rng.uniform(0, 2 * np.pi, count), rng.integers(len(faces), size=count)
         points = eyes[chosen] + distances[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+        if so_far and not positive:
+            mined = int(count * MINED)
+            chosen[:mined], points[:mined] = _false_eyes(so_far, faces, mined, rng)
         return np.array(
             [
                 render(faces.tiles[row], point, zoom, geometry.patch, recipe.augmentation, rng)
@@ -43,4 +47,14 @@ def train_eyes(recipe: Recipe) -> Model:
         )
 
     cascade = boost_classes(learner, recipe, draw, tuple(box.tolist()))
-    return Model((replace(cascade, calibration=(1.0, 0.0)),), card={"task": "eyes"})
+    return Model((cascade,), card={"task": "eyes"})
+
+
+def _false_eyes(so_far: Cascade, faces: Faces, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Bootstrapping: random faces, and on each the wrong point that looks most like its eye, such as a brow."""
+    score, rows, points = TileScorer(so_far), rng.integers(len(faces), size=count), np.empty((count, 2))
+    for i, row in enumerate(rows):
+        sums, places = score(faces.tiles[row], REACH + 3)
+        far = np.linalg.norm(places - faces.points[row, 0], axis=-1) > FAR
+        points[i] = places[far][sums[far].argmax()]
+    return rows, points

@@ -17,7 +17,8 @@ from surveil.training.trainer import booster_for
 
 log = logging.getLogger(__name__)
 
-Draw = Callable[[bool, int, np.random.Generator], np.ndarray]  # so many patches of the positive class, or the other
+# So many patches of the positive class, or of the other; given the classifier so far, if there is one.
+Draw = Callable[[bool, int, Cascade | None, np.random.Generator], np.ndarray]
 
 
 def boost_classes(learner: Learner, recipe: Recipe, draw: Draw, box: tuple[float, ...]) -> Cascade:
@@ -26,7 +27,7 @@ def boost_classes(learner: Learner, recipe: Recipe, draw: Draw, box: tuple[float
     for index, level in enumerate(recipe.levels):
         rng, groups = np.random.default_rng([recipe.seed, index]), []
         for positive, count in (True, recipe.positives), (False, recipe.negatives):
-            patches = draw(positive, count, rng)
+            patches = draw(positive, count, cascade, rng)
             sums = trace(cascade, patches)[1][:, -1].astype(float) if cascade else np.zeros(count)
             groups.append(Samples(learner.describe(patches, Rotation()), sums, np.ones(count, np.float32)))
         positives, negatives = groups
