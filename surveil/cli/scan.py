@@ -4,7 +4,7 @@ import logging
 from datetime import datetime
 from pathlib import Path
 from time import monotonic
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
@@ -60,10 +60,8 @@ def scan(
         config = config.override("log", {"counts_only": True, "clips": False})
     if fps:
         config = config.override("recordings", {"fps": fps})
-    given = {"name": name, "start": start and datetime.fromtimestamp(start).astimezone()}
-    given = {key: value for key, value in given.items() if value is not None}
-    sources = [source.parse(source.model_dump() | given) for source in config.choose_sources(paths)]
-    job, began = Job(config, sources, clock), monotonic()
+    given: dict[str, Any] = {"name": name, "start": start and datetime.fromtimestamp(start).astimezone()}
+    job, began = Job(config, paths, clock, **{key: value for key, value in given.items() if value}), monotonic()
     try:
         with progress() as show, _workers(config, scheduler) as workers:
             job.run(workers, show)

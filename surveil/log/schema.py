@@ -91,7 +91,7 @@ def open_log(path: Path, write: bool = False) -> sqlite3.Connection:
     """A connection with no implicit transactions. To `write` creates the log, or brings it up to date."""
     if not path.is_file():
         if not write:
-            raise InputError(f"{path}: there is no such log; `surveil run` writes one")
+            raise InputError(f"{path}: there is no such log; `surveil run` or `surveil scan` writes one")
         os.close(create_private(path, os.O_CREAT | os.O_WRONLY))  # SQLite's side files copy its permissions
     connection = None
     try:

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from surveil.cascade.storage import shipped_models
 from surveil.config import Config
 from surveil.credentials import redact
 from surveil.errors import InputError, SettingsError, SurveilError
@@ -62,14 +63,22 @@ class _File(NamedTuple):
 
 
 class Job:
-    """Each source's address is a video or a folder of them. `tally` is true also after an interruption."""
+    """Each of `paths` is a video, a folder of them, or a source in the settings. `given` overrides `name` or `start`.
 
-    def __init__(self, config: Config, sources: Sequence[SourceSettings], clock: Clock | None = None) -> None:
+    `tally` is true also after an interruption.
+    """
+
+    def __init__(self, config: Config, paths: Sequence[str], clock: Clock | None = None, **given: Any) -> None:
         if config.log.db is None:
             raise SettingsError("the settings name no log; give --db")
         self._config, self._db, self._clock = config, config.log.db, clock
         self.tally = Tally()
-        self._paths = [(path, source) for source in sources for path in self._videos(source.address)]
+        self._listed = {Path(source.address).absolute(): source for source in config.choose_sources()}
+        self._paths = [
+            (path, SourceSettings.parse(self._settings_of(path, source).model_dump() | given))
+            for source in config.choose_sources(paths)
+            for path in self._videos(source.address)
+        ]
         self._layouts: dict[int, Layout] = {}
         self._wanted: dict[int, Path] = {}
 
@@ -107,6 +116,14 @@ class Job:
             name, "not a file; `surveil run` watches cameras and streams" if live else "No such file or directory"
         )
         return []
+
+    def _settings_of(self, path: Path, asked: SourceSettings) -> SourceSettings:
+        """Those of the listed file or folder that it is in. A folder's `start` holds only if all of it is scanned."""
+        for place in path, *path.parents:
+            if source := self._listed.get(place):
+                whole = place.is_relative_to(Path(asked.address).absolute())
+                return source if whole else source.model_copy(update={"start": None})
+        return asked
 
     def _identify(self, known: list[Recording]) -> Iterator[_File]:
         by_digest, by_address = {r.digest: r for r in known}, {r.address: r for r in known}
@@ -209,6 +226,8 @@ class Job:
             Config(**shared, log=LogSettings(counts_only=config.log.counts_only)),
             model_digest(config.detector.model),
         )
+        if config.detector.model not in shipped_models():  # a worker has a working directory of its own
+            told = told.override("detector", {"model": str(Path(config.detector.model).absolute())})
         orders = (Order(u.before, u.own, u.after, told, self._layouts[u.recording.id], model) for u in units)
         passed, scanned = 0.0, set()
         workers.on_wait = lambda seconds: progress("scanning", min(max(seconds, passed), total), total)

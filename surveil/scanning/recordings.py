@@ -10,6 +10,7 @@ from surveil.errors import InputError
 from surveil.monitor.excerpts import Excerpt, Keyframe
 
 BLOCK, BLOCKS = 16384, 32  # what is read of a file to know it again
+MAX_DAYS = 31  # in one file
 
 
 Range = tuple[float, float]
@@ -109,5 +110,7 @@ def survey(path: Path, chunk: float, lead: float) -> Survey:
                     del recent[0]
         if last is None:
             raise InputError(f"{name}: no frame could be decoded")
+        if last > MAX_DAYS * 86400:
+            raise InputError(f"{name}: its timestamps span {last / 86400:.0f} days; the limit is {MAX_DAYS} a file")
         keyframes = sorted({*kept.values(), *recent}, key=lambda keyframe: keyframe.time)
         return Survey(last + reader.step, width, height, reader.tags, keyframes, reader.shortfall(last))

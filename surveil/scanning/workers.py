@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 import cv2
 
-from surveil.errors import InputError
+from surveil.errors import InputError, SurveilError
 from surveil.monitor.monitor import Scanner
 from surveil.scanning.work import Findings, Order, work
 
@@ -54,6 +54,10 @@ def attempt(function: Callable[[Task], Outcome], task: Task) -> Outcome | InputE
         return function(task)
     except InputError as error:
         return error
+    except (SurveilError, ImportError):
+        raise
+    except Exception as error:  # whatever is wrong with one file must not end the others
+        return InputError(f"reading failed with {type(error).__name__}: {error}")
 
 
 class Inline(Workers):

@@ -47,7 +47,7 @@ def configure(db, chunk=120, fps=10, **settings):
 
 def scan(db, *paths, detector=None, progress=lambda *_: None, **settings):
     config = configure(db, **settings)
-    job = Job(config, config.choose_sources([str(path) for path in paths]))
+    job = Job(config, [str(path) for path in paths])
     return job.run(Inline(detector or SquareDetector()), progress)
 
 

@@ -89,6 +89,29 @@ def test_two_cameras_in_one_folder_are_kept_apart(db, tmp_path):
     assert query(db, "SELECT source FROM visits") == [("nvr/ch1",), ("nvr/ch2",)]
 
 
+def test_a_file_takes_the_settings_of_the_listed_folder_that_it_is_in(db, tmp_path):
+    record(tmp_path / "nvr" / "a", LONG_STAY, 0, 5), record(tmp_path / "nvr" / "b", LONG_STAY, 0, 6)
+    everything = [[0, 0], [1, 0], [1, 1], [0, 1]]
+    sources = [
+        {"address": f"{tmp_path}/nvr/a/", "name": "door"},
+        {"address": f"{tmp_path}/nvr/b", "masks": [everything]},
+    ]
+    assert scan(db, tmp_path / "nvr", sources=sources).files == 2
+    assert query(db, "SELECT source FROM visits") == [("door",)]
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "ts", "mkv", "h264"])
+def test_damage_anywhere_in_a_file_costs_only_that_part(db, tmp_path, suffix):
+    video = record(tmp_path, LONG_STAY, 0, 12, suffix=suffix, fps=25)
+    data, random = bytearray(video.read_bytes()), np.random.default_rng(0)
+    for start in random.integers(len(data) // 3, len(data) // 2, 4):
+        data[start : start + 200] = random.bytes(200)
+    video.write_bytes(data)
+    tally = scan(db, video, chunk=3)
+    assert tally.visits >= 1 and not tally.failed and visits(db)[0][0] == 1 and visits(db)[-1][1] > 9
+    assert not scan(db, video).files
+
+
 def test_a_gap_between_files_is_an_outage_and_ends_the_visit(db, tmp_path):
     scan(db, record(tmp_path, LONG_STAY, 0, 6), record(tmp_path, LONG_STAY, 10, 13))
     with Report(db) as report:

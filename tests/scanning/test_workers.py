@@ -107,7 +107,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_log(footage, dask, tmp_pat
                 assert load[killed[0]]
                 next(process for process in dask.processes if process.pid == processes[killed[0]]).kill()
 
-        Job(config, config.choose_sources([str(video)])).run(cluster, kill_one)
+        Job(config, [str(video)]).run(cluster, kill_one)
         wait_for(lambda: len(client.nthreads()) == 1)
         assert_same(config.log.db, calm)
         dask.kill()
