@@ -24,7 +24,7 @@ def span(seconds: float) -> str:
 def progress() -> Iterator[Callable[[str, float, float], None]]:
     """Gives a function of the stage's name, how much of it is done, and of how much. SIGTERM then acts like Ctrl-C."""
     columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn(), TextColumn("{task.fields[left]}")
-    bar = Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4)
+    bar = Progress(*columns, console=Console(stderr=True, soft_wrap=True), transient=True, refresh_per_second=4)
     task = bar.add_task("starting", total=None, left="")
     current, began, said, most = "", 0.0, monotonic(), 0.0
 

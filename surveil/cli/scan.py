@@ -91,7 +91,7 @@ def _workers(config: Config, scheduler: str | None) -> "Workers":
 def _summarise(tally: "Tally", config: Config, seconds: float) -> None:
     parts = []
     if tally.files:
-        speed = f"{tally.seconds / seconds:.0f} times real time"
+        speed = f"{tally.seconds / seconds:.1f} times real time"
         parts.append(f"{tally.visits} visit(s) in {span(tally.seconds)} of {tally.files} file(s), at {speed}")
     if tally.known:
         parts.append(f"{tally.known} file(s) were in the log already")

@@ -96,7 +96,7 @@ def write_sheet(cards: Sequence[Card], title: str, out: Path) -> None:
             left, down = (SIDE - face.shape[1]) // 2, (SIDE - face.shape[0]) // 2
             card[down : down + face.shape[0], left : left + face.shape[1]] = face
         for row, text in enumerate(lines, 1):
-            short = text if len(text) <= 20 else f"..{text[-18:]}"
+            short = text if len(text) <= 20 else f"...{text[-17:]}"
             painting.write(card, short, 0, SIDE + 2 + row * ROW, painting.PAPER, 0.72)
     with whole_file(out) as file:
         file.write(cv2.imencode(out.suffix.lower(), sheet)[1].tobytes())

@@ -24,7 +24,7 @@ from surveil.monitor.sources import VIDEO_SUFFIXES
 from surveil.scanning.clock import ORIGINS, Clock, Start, camera_name, find_start
 from surveil.scanning.ledger import Ledger
 from surveil.scanning.overlaps import trim_overlaps
-from surveil.scanning.recordings import Recording, Survey, digest, has_grown, printable, survey
+from surveil.scanning.recordings import Recording, Survey, absolute, digest, has_grown, printable, survey
 from surveil.scanning.units import Unit, lead_seconds, plan, reels
 from surveil.scanning.work import Order, model_digest
 from surveil.scanning.workers import Workers
@@ -73,7 +73,7 @@ class Job:
             raise SettingsError("the settings name no log; give --db")
         self._config, self._db, self._clock = config, config.log.db, clock
         self.tally = Tally()
-        self._listed = {Path(source.address).absolute(): source for source in config.choose_sources()}
+        self._listed = {absolute(source.address): source for source in config.choose_sources()}
         self._paths = [
             (path, SourceSettings.parse(self._settings_of(path, source).model_dump() | given))
             for source in config.choose_sources(paths)
@@ -104,13 +104,13 @@ class Job:
         if path.is_dir():
             own = files_folder(self._db)  # the log's clips are no recordings
             found = [
-                video.absolute() for video in find_files(path, VIDEO_SUFFIXES) if own not in video.resolve().parents
+                absolute(video) for video in find_files(path, VIDEO_SUFFIXES) if own not in video.resolve().parents
             ]
             if not found:
                 self._fail(name, "the folder holds no videos")
             return found
         if path.is_file():
-            return [path.absolute()]
+            return [absolute(path)]
         live = "://" in address or path.exists()
         self._fail(
             name, "not a file; `surveil run` watches cameras and streams" if live else "No such file or directory"
@@ -121,7 +121,7 @@ class Job:
         """Those of the listed file or folder that it is in. A folder's `start` holds only if all of it is scanned."""
         for place in path, *path.parents:
             if source := self._listed.get(place):
-                whole = place.is_relative_to(Path(asked.address).absolute())
+                whole = place.is_relative_to(absolute(asked.address))
                 return source if whole else source.model_copy(update={"start": None})
         return asked
 
@@ -227,7 +227,7 @@ class Job:
             model_digest(config.detector.model),
         )
         if config.detector.model not in shipped_models():  # a worker has a working directory of its own
-            told = told.override("detector", {"model": str(Path(config.detector.model).absolute())})
+            told = told.override("detector", {"model": str(absolute(config.detector.model))})
         orders = (Order(u.before, u.own, u.after, told, self._layouts[u.recording.id], model) for u in units)
         passed, scanned = 0.0, set()
         workers.on_wait = lambda seconds: progress("scanning", min(max(seconds, passed), total), total)

@@ -26,8 +26,8 @@ def trim_overlaps(recordings: Iterable[Recording], wanted: Mapping[int, Path]) -
         new = [recording for recording in (second, first) if recording.id in wanted and not recording.done]
         if not new:
             continue
-        paths = (wanted.get(recording.id) or Path(recording.address) for recording in (first, second))
-        offset = _offset(*paths, guess=second.epoch - first.epoch)
+        earlier, later = (wanted.get(recording.id) or Path(recording.address) for recording in (first, second))
+        offset = _offset(earlier, later, guess=second.epoch - first.epoch)
         if offset is None:
             if first.end - second.epoch > MAX_OVERLAP:
                 log.warning(

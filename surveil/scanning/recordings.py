@@ -88,6 +88,12 @@ def has_grown(path: Path, size: int, before: Recording) -> bool:
     return now == before.digest or (before.size > 2 * BLOCK and now.split(":")[0] == before.digest.split(":")[0])
 
 
+def absolute(path: Path | str) -> Path:
+    """With no `..` in it. Links stay otherwise, since other machines may know only them."""
+    path = Path(path).absolute()
+    return path.resolve() if ".." in path.parts else path
+
+
 def printable(path: Path | str) -> str:
     """A name that is not UTF-8 cannot be stored or shown as it is."""
     return os.fsencode(path).decode(errors="backslashreplace")

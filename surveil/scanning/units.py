@@ -72,7 +72,7 @@ class Stretch(NamedTuple):
 
 def reels(recordings: Iterable[Recording], tracker: TrackerSettings) -> Iterator[list[Stretch]]:
     """Runs of one source's footage, each part of which begins as the last ends, or soon enough for a visit to go on."""
-    cameras = defaultdict(list)
+    cameras: dict[tuple[str, int, int], list[Stretch]] = defaultdict(list)
     for recording in recordings:
         cameras[recording.source, recording.width, recording.height] += (
             Stretch(recording, *own) for own in recording.own()

@@ -13,12 +13,13 @@ def test_it_says_which_clock_it_used_and_adds_nothing_twice(surveil, walker_vide
     timezone("Europe/Berlin")
     video = remux(walker_video, tmp_path / "door.mp4", creation_time="2026-03-14T09:00:00Z")
     (tmp_path / "bad.mp4").write_text("not a video")
-    done = surveil("scan", "bad.mp4", video, "--threads", 1, "--counts-only")
+    done = surveil("scan", "bad.mp4", f"../{tmp_path.name}/door.mp4", "--threads", 1, "--counts-only")
     assert done.status == 1 and "bad.mp4: not a video" in done.err and not done.out
     assert "from 2026-03-14 10:00:00 CET, by its metadata" in done.err and "1 visit(s) in 0:00:05" in done.err
     again = surveil("scan", video, "--threads", 1, "--start", "2026-01-01 08:00")
     assert again.status == 0 and "stays so" in again.err and "1 file(s) were in the log already" in again.err
     [visit] = report(surveil)["visits"]
+    assert visit["source"] == f"{tmp_path.name}/door"
     assert visit["first_seen"].startswith("2026-03-14T10:00:00") and visit["picture"] is None
 
 
