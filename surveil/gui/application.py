@@ -7,6 +7,7 @@ import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from time import thread_time
 from types import TracebackType
 
 from PyQt6.QtCore import QTimer
@@ -20,6 +21,8 @@ from surveil.gui.window import Window
 from surveil.session import Sink
 
 log = logging.getLogger(__name__)
+
+SLOW_COLLECTION = 0.02  # seconds
 
 
 def show(
@@ -76,10 +79,33 @@ def responsive(window: Window) -> Iterator[None]:
     hook, interval = sys.excepthook, sys.getswitchinterval()
     sys.excepthook = report  # without a hook of our own, PyQt aborts the process on an exception in a slot
     sys.setswitchinterval(0.0005)  # each call into Qt may have to win the interpreter back from the pipeline
-    gc.freeze()  # a full collection would walk every object of numba, SciPy and Qt, with all threads stopped
     try:
-        yield
+        with _short_collections():
+            yield
     finally:
         sys.excepthook = hook
         sys.setswitchinterval(interval)
+
+
+@contextmanager
+def _short_collections() -> Iterator[None]:
+    """The garbage collector stops every thread while it walks the objects of numba, SciPy and Qt.
+
+    So what is there now, and whatever survives a slow collection, as after compiling, is not walked again.
+    """
+    began = 0.0
+
+    def watch(phase: str, facts: dict[str, int]) -> None:
+        nonlocal began
+        if phase == "start":
+            began = thread_time()
+        elif facts["generation"] == 2 and thread_time() - began > SLOW_COLLECTION:
+            gc.freeze()
+
+    gc.freeze()
+    gc.callbacks.append(watch)
+    try:
+        yield
+    finally:
+        gc.callbacks.remove(watch)
         gc.unfreeze()

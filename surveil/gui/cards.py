@@ -39,15 +39,19 @@ class Card(NamedTuple):
     @property
     def lines(self) -> tuple[str, str]:
         dwell = f"{self.dwell:.1f} s" if self.dwell < 60 else position(self.dwell)
-        found = f"{counted(self.detections, 'detection')} · {self.rate:.0%}" if self.detections else "No face was found"
-        return f"{dwell} · {self.where}", found
+        found = (
+            f"{counted(self.detections, 'detection')} · rate {self.rate:.0%}"
+            if self.detections
+            else "No face was found"
+        )
+        return f"Dwell {dwell} · {self.where}", found
 
     @property
     def description(self) -> str:
         total = sum(self.cascades.values()) or 1
         shares = ", ".join(f"{look_of(name).label} {share / total:.0%}" for name, share in self.cascades.items())
         found = f"Found in {self.rate:.0%} of its frames: {shares}" if self.detections else self.lines[1]
-        return "\n".join([f"{self.title}, {self.note}", f"Dwell {self.lines[0]}", found])
+        return "\n".join([f"{self.title}, {self.note}", self.lines[0], found])
 
 
 @lru_cache(256)

@@ -213,7 +213,7 @@ class ReviewPage(QWidget):
         card = next(card for card in self.list.cards if card.person == person)
         zones = "".join(f" · {seconds:.1f} s in {zone}" for zone, seconds in visit["zones"].items())
         lines = card.description.splitlines()
-        self.details.setText(f"{lines[0]}\nDwell {card.lines[0]}{zones}\n{lines[-1]}")
+        self.details.setText(f"{lines[0]}\n{lines[1]}{zones}\n{lines[-1]}")
         self.view.chosen, self.view.status, self._still = person, Status("Opening…", blocking=True), Moment()
         self.background.run(
             partial(self._projector.show, self.path, visit), partial(self._play, person), partial(self._show_face, card)

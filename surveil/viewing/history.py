@@ -143,7 +143,8 @@ class History:
         return [*present[::-1], *past[::-1]][:limit]
 
     def changes(self, until: float) -> list[Change]:
-        """Each change in the counts up to a time, and the counts at that time."""
+        """Each change in the counts up to a time, and the counts at that time; or as far as they are known."""
+        until = min(until, self.reach)
         with self._lock:
             changes = list(self._changes)
         del changes[bisect_right(changes, (until, inf)) :]

@@ -82,6 +82,7 @@ def test_a_frame_ahead_of_the_analysis_says_so_and_is_counted_later(launch, vide
         user.player.seek(3.0)
         user.wait(lambda: user.frame == 75 and user.view.moment.faces)
         assert user.status[0] == "Not counted yet" and user.view.moment.faces[0].person is None
+        assert user.feed.history.changes(3.0)[-1].time < 1
     finally:
         gate.set()
     user.wait(lambda: user.view.moment.counts)
@@ -95,7 +96,7 @@ def test_closing_half_way_through_a_second_analysis_loses_no_visit_and_doubles_n
         passes.append(scans := iter(range(10**6)))
         return SquareDetector(lambda: len(passes) > 1 and next(scans) > 55 and gate.wait() and 0)
 
-    user = launch(load).open(video)
+    user = launch(load, detector={"threads": 2}).open(video)
     try:
         user.press("F5")
         user.wait(lambda: len(passes) == 2 and 1.5 < user.feed.history.reach < 2.4)
