@@ -19,9 +19,9 @@ class Summary:
             if self._frames[name] == 1:
                 log.info("%s: watching, %dx%d", name, *result.frame.shape[::-1])
         elif result.state in ("ended", "failed"):
-            if self._frames[name]:
+            if frames := self._frames.pop(name, 0):
                 dropped = f" ({result.dropped} more dropped)" if result.dropped else ""
-                parts = [f"{result.counts.total} visit(s) in {self._frames[name]} frames{dropped}"]
+                parts = [f"{result.counts.total} visit(s) in {frames} frames{dropped}"]
                 parts += (f"{line}: {ins} in, {outs} out" for line, (ins, outs) in result.counts.lines.items())
                 parts += (f"{zone}: {total} visit(s)" for zone, (_, total) in result.counts.zones.items())
                 log.info("%s: %s", name, "; ".join(parts))
