@@ -18,7 +18,7 @@ Button = QMessageBox.StandardButton
 class Saver(QObject):
     """path: the settings file. current: gives the settings in use. `said` is news, and `warned` needs reading.
 
-    scratch: the sources will not outlast the window, so their addresses are not saved, and nothing is asked.
+    scratch: the sources will not outlast the window, so they are not saved, and nothing is asked.
     """
 
     said = pyqtSignal(str)
@@ -53,7 +53,8 @@ class Saver(QObject):
             if then:
                 then()
 
-        self._background.run(partial(save_settings, path, config, self.path, not self.scratch), done)
+        lasting = config.model_copy(update={"sources": ()}) if self.scratch else config
+        self._background.run(partial(save_settings, path, lasting, self.path), done)
 
     def before(self, losing: Callable[[], object]) -> None:
         """Do something that drops the unsaved changes, once the user has saved them or let them go."""

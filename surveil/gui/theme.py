@@ -67,6 +67,8 @@ def apply_theme(theme: str) -> None:
         palette.setColor(role, QColor(("#1b1e23", "#e8eaee")[dark]))
         palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(("#9aa0a9", "#6c727c")[dark]))
     QApplication.setPalette(palette)
+    palette.setColor(Role.Base, palette.button().color())  # or a menu would merge with the list under it
+    QApplication.setPalette(palette, "QMenu")
 
 
 def _bar(left: float, width: float = 2) -> list[tuple[float, float]]:

@@ -100,7 +100,7 @@ class Timeline(QWidget):
         return pixmap
 
     def _draw_marks(self, painter: QPainter, band: QRectF) -> None:
-        """Visits are thick bars, in lanes where they overlap. Motion is a thin one along the bottom."""
+        """Visits are thick bars with a dark start, in lanes where they overlap. Motion is a thin one below them."""
         ends, visit, motion = [-inf] * LANES, QColor(LOOKS["main"].colour), QColor("#e69f00")
         for mark in sorted(self.marks, key=lambda mark: mark.start):
             left = self.x_of(mark.start)
@@ -109,5 +109,6 @@ class Timeline(QWidget):
                 lane = next((lane for lane, end in enumerate(ends) if end < left - 4), ends.index(min(ends)))
                 ends[lane] = max(ends[lane], left + width)
                 painter.fillRect(QRectF(left, band.top() + 2 + 7 * lane, width, 6), visit)
+                painter.fillRect(QRectF(left, band.top() + 2 + 7 * lane, 2, 6), visit.darker(190))
             else:
                 painter.fillRect(QRectF(left, band.bottom() - 3, width, 2), motion)

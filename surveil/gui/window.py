@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from tempfile import gettempdir
 
 from PyQt6.QtCore import QSize, Qt, QTimer
 from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QUndoGroup
@@ -80,7 +81,7 @@ class Window(QMainWindow):
 
     def open_sources(self, addresses: Sequence[str], add: bool = False) -> None:
         """With no address, those in the settings. To `add` keeps the sources that are open."""
-        if add and self.viewing:
+        if add and self.viewing and not self.saver.scratch:
             self.viewing.add(addresses, self.config)
             self.turn_to(self.watch)
         else:
@@ -116,7 +117,7 @@ class Window(QMainWindow):
         self.undo.setActiveStack(self.review.undo if page is self.review else self.watch.undo)
         self.set_tool("")
         if page is self.start:
-            self.start.offer(self.memory.recent, self.viewing is not None)
+            self.start.offer(self.memory.recent, self.viewing is not None and not self.saver.scratch)
         elif page is self.review and (path := self.review.path or self.config.log.db) and path.exists():
             self.review.open_log(path)
         (self.review.list if page is self.review else page).setFocus()
@@ -205,6 +206,7 @@ class Window(QMainWindow):
     def _use(self, config: Config) -> None:
         self.config, db = config, config.log.db
         kept = "counts only" if config.log.counts_only else "with face pictures"
+        kept += ", in a temporary folder" if db and db.is_relative_to(gettempdir()) else ""
         self.log_note.setText(f"Log: {db.name}, {kept}" if db else "No log is kept")
         self.start.note.setText(f"Visits are logged to {db.name}, {kept}." if db else "No log is kept.")
 

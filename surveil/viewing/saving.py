@@ -16,24 +16,22 @@ from surveil.viewing.yaml_text import Keys, YamlText
 TEMPLATE = ASSETS.parent / "config.yaml"
 
 
-def save_settings(path: Path, config: Config, origin: Path | None = None, addresses: bool = True) -> list[str]:
+def save_settings(path: Path, config: Config, origin: Path | None = None) -> list[str]:
     """Save so that `surveil run --config PATH` does what `config` does. Only what differs is rewritten.
 
     The text starts from the file at `path`, or else from `origin`, or else from the commented defaults.
-    A source that the file lacks is added to it; or without `addresses`, its layout becomes the file's own.
+    A source that the file lacks is added to it. Where results go (log, MQTT, metrics) is left as the file has it.
     Returns the environment variables that stand for passwords, which are never written.
     """
     base = next(file for file in (path, origin, TEMPLATE) if file and file.exists())
     old, text = load_config(base), YamlText(base.read_text(encoding="utf-8-sig"))
-    before = old.detector.model_dump(mode="json")
-    for key, value in config.detector.model_dump(mode="json").items():
-        if value != before[key]:
-            text.put(["detector", key], value)
+    before, after = _sections(old), _sections(config)
+    for section, values in after.items():
+        for key in (key for key in values if values[key] != before[section][key]):
+            text.put([section, key], values[key])
     variables, layouts = [], [_drawn(source) for source in old.choose_sources()]
     for source in config.choose_sources():
-        if not addresses:
-            _write_layout(text, [], _drawn(old), source)
-        elif (place := _find(old, source)) is not None:
+        if (place := _find(old, source)) is not None:
             if layouts[place] != _drawn(source) and not text.is_mapping(["sources", place]):
                 text.put(["sources", place], _entry(old.sources[place]))
             _write_layout(text, ["sources", place], layouts[place], source)
@@ -50,9 +48,14 @@ def save_settings(path: Path, config: Config, origin: Path | None = None, addres
         with suppress(SettingsError):  # a service starts from this file, so it is read back before it takes its place
             saved = load_config(draft)
             drawn = [_drawn(source) for source in saved.choose_sources()]
-            if saved.detector == config.detector and (drawn == layouts or not addresses):
+            if _sections(saved) == after and drawn == layouts:
                 return variables
         raise SettingsError(f"{base}: a changed setting is shared by a YAML anchor; write it out, or save a new file")
+
+
+def _sections(config: Config) -> dict[str, Any]:
+    """Those that decide the counts."""
+    return config.model_dump(mode="json", include={"detector", "tracker", "capture"})
 
 
 def _find(old: Config, source: SourceSettings) -> int | None:

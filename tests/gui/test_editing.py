@@ -102,6 +102,16 @@ def test_closing_asks_about_unsaved_changes(launch, video, tmp_path, monkeypatch
     assert load_config(path).detector.min_face == (48 if answer == "Save" else 30) and "# far" in path.read_text()
 
 
+def test_the_demo_saves_its_tuning_but_not_its_scene(launch, video, tmp_path):
+    user = launch(tracker={"relink_seconds": 5})
+    user.window.saver.scratch = True
+    user.open(video).watch.tuning.min_face.setValue(48)
+    user.window.saver.save_to(tmp_path / "a.yaml")
+    user.wait(lambda: user.window.saver.path)
+    saved = load_config("a.yaml")
+    assert (saved.detector.min_face, saved.tracker.relink_seconds, saved.sources) == (48, 5, ())
+
+
 def test_a_save_that_fails_says_why_and_keeps_the_changes(launch, video, tmp_path):
     user = launch().open(video)
     user.watch.tuning.min_face.setValue(48)
