@@ -4,7 +4,8 @@ Noise is measured in face widths, so that one set of constants serves near and f
 Both axes then share one covariance, and the filter is a few scalar operations.
 """
 
-from math import exp, inf, log
+from bisect import bisect
+from math import exp, log
 from typing import NamedTuple
 
 from surveil.results import Box
@@ -18,6 +19,21 @@ SURPRISE = 5.0  # squared deviations that a sudden stop or turn counts as
 SIZE_JITTER = 0.14**2  # variance of the logarithm of a detected size
 SIZE_DRIFT = 0.2**2  # and what it gains in a second
 MAX_DOUBT = 1.0  # widths from its expected place within which a face is looked for, however unsure that place is
+
+
+Place = tuple[float, float, float]
+"""A face's centre and size."""
+
+
+class Crowd:
+    """One frame's faces by their numbers. They are sorted across the picture, so a track meets only its neighbours."""
+
+    def __init__(self, places: dict[int, Place]) -> None:
+        self._faces = sorted((*place, number) for number, place in places.items())
+        self.largest = max(size for _, _, size in places.values())
+
+    def between(self, left: float, right: float) -> list[tuple[float, float, float, int]]:
+        return self._faces[bisect(self._faces, (left,)) : bisect(self._faces, (right,))]
 
 
 class Spot(NamedTuple):
@@ -57,27 +73,24 @@ class Motion:
     def last_spot(self) -> Spot:
         return Spot(*self._seen, *self._seen, self.size)
 
-    def compare(self, time: float, places: list[tuple[float, float, float]]) -> tuple[list[tuple[float, float]], float]:
-        """How far each `locate`d face is from the prediction, in widths and in squared deviations; and the variance.
+    def compare(self, time: float, crowd: Crowd) -> tuple[list[tuple[int, float, float]], float]:
+        """The faces within `GATE`: each one's number, and its distance in widths and in squared deviations. And the
+        variance.
 
-        People also stop dead and turn round, so a face where this one was last is never far. Beyond `GATE` both
-        distances may be infinite.
+        People also stop dead and turn round, so a face where this one was last is never far.
         """
         x, y, variance = self.predict(time)
         size_variance = SIZE_JITTER + SIZE_DRIFT * (time - self.time)
         turning = max(variance, START_SPEED * min(time - self.time, 0.2) ** 2)
-        (last_x, last_y), own, distances = self._seen, self.size, []
-        for other_x, other_y, size in places:
+        (last_x, last_y), own, near = self._seen, self.size, []
+        reach = (GATE * turning * own * crowd.largest) ** 0.5
+        for other_x, other_y, size, number in crowd.between(min(x, last_x) - reach, max(x, last_x) + reach):
             squared = ((other_x - x) ** 2 + (other_y - y) ** 2) / (own * size)
             stopped = ((other_x - last_x) ** 2 + (other_y - last_y) ** 2) / (own * size)
-            if squared > GATE * variance and stopped > GATE * turning:  # most pairs in a crowd
-                distances.append((inf, inf))
-            else:
-                deviations = (
-                    min(squared / variance, stopped / turning + SURPRISE) + log(size / own) ** 2 / size_variance
-                )
-                distances.append((min(squared, stopped) ** 0.5, deviations))
-        return distances, variance
+            deviations = min(squared / variance, stopped / turning + SURPRISE) + log(size / own) ** 2 / size_variance
+            if deviations < GATE:
+                near.append((number, min(squared, stopped) ** 0.5, deviations))
+        return near, variance
 
     def update(self, time: float, box: Box) -> None:
         dt = time - self.time
@@ -97,7 +110,7 @@ class Motion:
         self.time = time
 
 
-def locate(box: Box) -> tuple[float, float, float]:
+def locate(box: Box) -> Place:
     """A box's centre and size. The size is the mean side, which turning the head changes less than the width."""
     x, y, w, h = box
     return x + w / 2, y + h / 2, max((w * h) ** 0.5, 1.0)

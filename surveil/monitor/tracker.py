@@ -1,7 +1,7 @@
 """From faces to visits. Every limit is in seconds or face widths, never in frames or pixels."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import count
 from math import hypot, log
 from typing import NamedTuple
@@ -10,10 +10,10 @@ import numpy as np
 
 from surveil.detections import Detections
 from surveil.frames import Frame
-from surveil.monitor.motion import GATE, JITTER, Motion, Spot, locate
+from surveil.monitor.motion import GATE, JITTER, Crowd, Motion, Place, Spot, locate
 from surveil.monitor.settings import TrackerSettings
 from surveil.monitor.stillness import Anchor
-from surveil.results import Box, Portrait, Sighting, Track, TrackState
+from surveil.results import Portrait, Sighting, Track, TrackState
 
 NO_MATCH = 30.0  # the cost of leaving a track without a face
 STATIC_GATE, STATIC_COST = 7.0, 3.0  # a static face is choosier, and yields to a visit that fits as well
@@ -180,33 +180,34 @@ class Tracker:
         owners: list[_Trail | None] = [None] * len(seen)
         established = [trail for trail in self._trails if trail.person is not None or trail.static]
         tentative = [trail for trail in self._trails if trail.person is None and not trail.static]
+        places = [locate(face.box) for face in seen]
+        taken: list[Place] = []
         for trails in established, tentative:
-            free = [i for i, owner in enumerate(owners) if owner is None and not _doubles(seen[i].box, owners)]
-            if trails and free:
-                faces = [seen[i] for i in free]
-                places = [locate(face.box) for face in faces]
-                for row, column in _assign([self._costs(trail, faces, places) for trail in trails]):
-                    trails[row].add(faces[column], self._tick)
-                    owners[free[column]] = trails[row]
+            free = [i for i, owner in enumerate(owners) if trails and owner is None and not _doubles(places[i], taken)]
+            if free:
+                crowd = Crowd({i: places[i] for i in free})
+                for row, i in _assign([self._costs(trail, frame.time, seen, crowd) for trail in trails]):
+                    trails[row].add(seen[i], self._tick)
+                    owners[i] = trails[row]
+                    taken.append(places[i])
         for i, face in enumerate(seen):
-            if owners[i] is None and face.score >= self.min_score and not _doubles(face.box, owners):
+            if owners[i] is None and face.score >= self.min_score and not _doubles(places[i], taken):
                 anchor = None if self.settings.static_seconds is None else Anchor(frame.grey, face.box)
                 owners[i] = trail = _Trail(face, self._tick, anchor)
                 self._trails.append(trail)
+                taken.append(places[i])
         return owners
 
-    def _costs(self, trail: _Trail, faces: list[Sighting], places: list[tuple[float, float, float]]) -> list[float]:
-        """Twice the negative log-likelihood that each face is this track's, or `NO_MATCH`."""
-        time = faces[0].time
-        distances, variance = trail.motion.compare(time, places)
+    def _costs(self, trail: _Trail, time: float, seen: list[Sighting], crowd: Crowd) -> dict[int, float]:
+        """For each face that can be this track's, twice the negative log-likelihood that it is."""
+        near, variance = trail.motion.compare(time, crowd)
         wary = trail.static or time - trail.last.time > self._follow
         vagueness, gate = (STATIC_COST, STATIC_GATE) if trail.static else (2 * log(variance / JITTER), GATE)
-        costs = []
-        for face, (widths, deviations) in zip(faces, distances, strict=True):
-            weak = face.score < self.min_score
-            fits = deviations < gate and (widths < CLOSE or not (weak or wary))
-            costs.append(min(deviations + vagueness + 6 * (1 - face.score), NO_MATCH - 1) if fits else NO_MATCH)
-        return costs
+        return {
+            i: min(deviations + vagueness + 6 * (1 - seen[i].score), NO_MATCH - 1)
+            for i, widths, deviations in near
+            if deviations < gate and (widths < CLOSE or not (wary or seen[i].score < self.min_score))
+        }
 
     def _weigh(self, trail: _Trail, frame: Frame, elapsed: float) -> bool:
         """Update an unconfirmed track's evidence; True when it is a person."""
@@ -229,13 +230,14 @@ class Tracker:
 
     def _find_hidden(self, new: _Trail) -> _Trail | None:
         """The visit that vanished shortly before this track began, and should be about where it began."""
-        best, best_cost = None, NO_MATCH
+        best, best_cost, start = None, NO_MATCH, Crowd({0: locate(new.first.box)})
         for trail in self._trails:
             if trail.person is not None and trail.last.time < new.first.time:
-                [(widths, deviations)], variance = trail.motion.compare(new.first.time, [locate(new.first.box)])
-                cost = deviations + 2 * log(variance / JITTER)
-                if widths < RELINK_REACH and deviations < GATE and cost < best_cost:
-                    best, best_cost = trail, cost
+                near, variance = trail.motion.compare(new.first.time, start)
+                for _, widths, deviations in near:
+                    cost = deviations + 2 * log(variance / JITTER)
+                    if widths < RELINK_REACH and cost < best_cost:
+                        best, best_cost = trail, cost
         return best
 
 
@@ -246,22 +248,20 @@ def load_solver() -> Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]:
     return linear_sum_assignment
 
 
-def _assign(costs: list[list[float]]) -> list[tuple[int, int]]:
-    """The pairs of row and column with the least total cost."""
-    best = [(row, line.index(least)) for row, line in enumerate(costs) if (least := min(line)) < NO_MATCH]
+def _assign(costs: list[dict[int, float]]) -> list[tuple[int, int]]:
+    """The pairs of row and column with the least total cost. A row holds only the columns that it can take."""
+    best = [(row, min(line, key=line.__getitem__)) for row, line in enumerate(costs) if line]
     if len({column for _, column in best}) == len(best):  # no two want the same
         return best
-    rows, columns = load_solver()(np.array(costs))
-    pairs = zip(rows.tolist(), columns.tolist(), strict=True)
-    return [(row, column) for row, column in pairs if costs[row][column] < NO_MATCH]
+    table = np.full((len(costs), 1 + max(column for line in costs for column in line)), NO_MATCH)
+    for row, line in enumerate(costs):
+        for column, cost in line.items():
+            table[row, column] = cost
+    rows, columns = load_solver()(table)
+    return [(row, column) for row, column in zip(rows.tolist(), columns.tolist(), strict=True) if column in costs[row]]
 
 
-def _doubles(box: Box, owners: Sequence[_Trail | None]) -> bool:
+def _doubles(place: Place, taken: list[Place]) -> bool:
     """Is this a second box on a head that already has a track in this frame?"""
-    x, y, size = locate(box)
-    for owner in owners:
-        if owner is not None:
-            other_x, other_y, other_size = locate(owner.last.box)
-            if (x - other_x) ** 2 + (y - other_y) ** 2 < (SAME_FACE * max(size, other_size)) ** 2:
-                return True
-    return False
+    x, y, size = place
+    return any(hypot(x - other_x, y - other_y) < SAME_FACE * max(size, other) for other_x, other_y, other in taken)

@@ -1,6 +1,9 @@
+from itertools import permutations
+
 import numpy as np
 import pytest
 
+from surveil.monitor.tracker import NO_MATCH, _assign
 from tests.scenes import faces_at, frame_of, monitor_for, picture, play, scan_of, together, walk
 
 ACROSS = walk((0, 20, 120), (4, 300, 120))
@@ -152,3 +155,13 @@ def test_a_change_of_resolution_ends_the_visits():
         image = picture(centres, (240, 320) if index < 19 else (480, 640))
         result = monitor.step(frame_of(index, index / 10, image), scan_of(faces_at(centres)))
     assert [track.person for track in result.ended] == [1] and not result.tracks
+
+
+def test_the_assignment_is_optimal_with_and_without_rivals():
+    rng = np.random.default_rng(0)
+    for _ in range(200):
+        table = np.where(rng.random((4, 4)) < 0.35, rng.uniform(0, NO_MATCH - 1, (4, 4)), NO_MATCH)
+        pairs = _assign([{column: cost for column, cost in enumerate(row) if cost < NO_MATCH} for row in table])
+        least = min(table[range(4), order].sum() for order in permutations(range(4)))
+        assert len({column for _, column in pairs}) == len(pairs)
+        assert sum(table[pair] for pair in pairs) + NO_MATCH * (4 - len(pairs)) == pytest.approx(least)
