@@ -18,7 +18,7 @@ from surveil.training.recipe import Derived
 log = logging.getLogger(__name__)
 
 NAMES = ("costs", "posteriors", "neighbours", "occlusions", "map", "scene", "poses", "specific", "times")
-_NOT_INHERITED = ("faces", "backgrounds", "scenes", "derived", "verifier")
+_NOT_INHERITED = ("faces", "backgrounds", "scenes")
 _PATH = click.Path(path_type=Path)
 
 

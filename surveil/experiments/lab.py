@@ -59,6 +59,7 @@ class Lab:
             "derived": (),
             "verifier": None,
             "derived_step": 1,
+            "search": None,
             "mined_pictures": min(self.recipe.mined_pictures, MINED_PICTURES),
         }
         return TrainingData.load(self.recipe.model_copy(update=values))
@@ -71,8 +72,8 @@ class Lab:
         return labelled.part(np.linspace(0, len(labelled) - 1, count).round().astype(int).tolist())
 
     def joined(self, *cascades: Cascade) -> Model:
-        """These cascades alone, each on every row. The first gathers the evidence for those of its pose."""
-        return replace(self.model, cascades=cascades, verifier={}, derived_step=1)
+        """These cascades alone, each on every window. The first gathers the evidence for those of its pose."""
+        return replace(self.model, cascades=cascades, verifier={}, derived_step=1, search=None)
 
     def mccascade(self, derived: Derived) -> Cascade:
         """The model's own for an occlusion, unless another posterior is asked for; otherwise one derived now."""
@@ -83,7 +84,9 @@ class Lab:
         return self.derive(title, self.joined(self.model.main), derived).cascades[-1]
 
     def derive(self, name: str, source: Model, derived: Derived) -> Model:
-        derived = derived.model_copy(update={"posterior": self.posterior})
+        """With the d_min that the recipe gives its own McCascades of that kind, an occlusion or a pose."""
+        goals = next((one.detection for one in self.recipe.derived if bool(one.yaw) == bool(derived.yaw)), ())
+        derived = derived.model_copy(update={"posterior": self.posterior, "detection": goals})
         return self._made(name, lambda: adapt(source, derived, self.data))
 
     def train(self, name: str, changes: dict[str, Any], only: Derived | None = None) -> Model:

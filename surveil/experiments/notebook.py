@@ -11,6 +11,7 @@ from surveil.cascade.model import Model
 from surveil.cascade.storage import load_model, save_model
 from surveil.errors import InputError, SettingsError
 from surveil.evaluation.comparison import file_names
+from surveil.replacing import replacing
 
 
 class Notebook:
@@ -29,9 +30,9 @@ class Notebook:
         """What `measure` gives, through JSON."""
         path = self._path(name, ".json")
         if not path.exists():
-            partial = path.with_suffix(".partial")
-            partial.write_text(json.dumps(measure()), "utf-8")
-            partial.replace(path)
+            text = json.dumps(measure())
+            with replacing(path) as draft:
+                draft.write_text(text, "utf-8")
         try:
             return json.loads(path.read_bytes())
         except ValueError:

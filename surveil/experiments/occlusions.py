@@ -9,6 +9,7 @@ import numpy as np
 
 from surveil.cascade.model import Cascade, Model
 from surveil.cascade.patches import weak_values
+from surveil.cascade.variants import Rectangle
 from surveil.datasets.mot import PERSON
 from surveil.evaluation.groups import by_attribute
 from surveil.evaluation.matching import Criterion
@@ -23,6 +24,7 @@ from surveil.training.recipe import Derived
 log = logging.getLogger(__name__)
 
 SETS = {"lower": "masks", "upper": "sunglasses"}
+THIRDS: dict[str, Rectangle] = {"lower": (0, 2 / 3, 1, 1 / 3), "upper": (0, 0, 1, 1 / 3)}  # the paper's masks, figure 6
 MAP_SAMPLES = 4000  # of each class
 SCENE_RATE = 0.1  # false positives per frame
 
@@ -32,9 +34,10 @@ def with_evidence(lab: Lab, *occlusions: str) -> Model:
 
 
 def occlusions(lab: Lab) -> Findings:
-    """Figures 17 and 18a, and the naive approach beside them."""
+    """Figures 17 and 18a, with our masks and with the paper's, and the naive approach beside them."""
     main, parts = lab.model.main, []
     missing: list[list[Cell]] = []
+    thirds = {side: lab.mccascade(Derived(occlusion=f"{side}-third", mask=mask)) for side, mask in THIRDS.items()}
     for occlusion, name in SETS.items():
         cascade = lab.mccascade(Derived(occlusion=occlusion))
         models = {
@@ -42,9 +45,11 @@ def occlusions(lab: Lab) -> Findings:
             "naive": lab.joined(replace(main.without(~cascade.available), box=cascade.box)),
             "McCascade": lab.joined(cascade),
             "McCascades + evidence": with_evidence(lab),
+            "McCascade, a third": lab.joined(thirds[occlusion]),
+            "thirds + evidence": lab.joined(main, *thirds.values()),
         }
         parts.append(lab.compare(lab.sampled(lab.open_set(name)), models))
-        missing.append([occlusion, cascade.posterior, missing_share(cascade)])
+        missing += [[one.occlusion, one.posterior, missing_share(one)] for one in (cascade, thirds[occlusion])]
     return together([*parts, Findings([Table("The McCascades", ["occlusion", "posterior", "missing, %"], missing)])])
 
 

@@ -104,7 +104,8 @@ class Trials:
     def cascade(self) -> Cascade:
         lab, known = self.lab, self.lab.recipe.levels
         levels = [
-            known[min(index, len(known) - 1)].model_dump() | {"size": size, "detection": D_MIN, "false_positive": 0}
+            known[min(index, len(known) - 1)].model_dump()
+            | {"size": size, "least": size, "detection": D_MIN, "false_positive": 0}
             for index, size in enumerate(SIZES)
         ]
         sizes = {"positives": lab.count(POSITIVES, 200), "negatives": lab.count(NEGATIVES, 1000)}

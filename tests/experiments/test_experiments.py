@@ -64,7 +64,7 @@ def test_all_run_and_a_second_call_measures_nothing(experiments, monkeypatch):
     assert len(table("costs")) == 9 and table("costs")["P_boost, TP_cost"] == table("posteriors")["P_boost"]
     assert table("occlusions")["cascade"][-1] > 80 and table("poses", 1)["MaMcCascade"][-1] > 0
     assert table("scene")["baseline: peer"] == pytest.approx([100 / 6, 0, 1])
-    assert load_model(Path("experiments/measured/three-levels.npz")).main.depth == 3
+    assert np.bincount(load_model(Path("experiments/measured/three-levels.npz")).main.levels).tolist() == [5, 10, 25]
     specific = load_model(Path("experiments/measured/nine-levels-trained-for-lower.npz")).main
     assert specific.available.all() and (specific.weak.subwindows[:, [1, 3]].sum(axis=1) <= 16).all()
 
