@@ -11,7 +11,7 @@ import numpy as np
 from surveil.cascade.family import Geometry
 from surveil.errors import InputError
 from surveil.training.backgrounds import Background, load_backgrounds, variations
-from surveil.training.faces import Faces, load_faces
+from surveil.training.faces import LONG, Faces, are_long, load_faces
 from surveil.training.positives import Renderer
 from surveil.training.recipe import Recipe
 
@@ -27,7 +27,9 @@ class TrainingData:
 
     @classmethod
     def load(cls, recipe: Recipe) -> Self:
-        faces = load_faces(recipe.faces, recipe.held_out)
+        faces = load_faces(recipe.faces, recipe.held_out, whole=True)
+        if recipe.verifier and are_long(faces.boxes):
+            raise InputError(f"the verifier cannot see all of an object over {LONG} times as long as it is wide")
         usable = faces.held_out[~faces.hard & (faces.occlusions == "none")]
         if usable.all() or not usable.any():
             raise InputError("too few uncovered faces to train on some and hold out others")

@@ -16,6 +16,8 @@ from surveil.images import read_image
 from surveil.training.recipe import FaceSet
 
 MIN_FACES = 20
+LONG = 2.5  # objects whose sides differ more would fill their tile from edge to edge, or overflow it
+LONG_SIDE = 44  # what the longer side of those can take on a tile instead
 
 # On a mean face, in lengths of the line from between the eyes to the mouth's middle.
 _EYE_DISTANCE, _NOSE_DEPTH, _NOSE_DROP = 0.97, 0.42, 0.04
@@ -70,23 +72,31 @@ class Faces:
         return faces
 
 
-def load_faces(sets: Sequence[FaceSet], held_out: float) -> Faces:
-    """The last faces of each set are held out, so that few photos have faces on both sides."""
-    columns = [_load_set(one, held_out) for one in sets]
+def are_long(boxes: np.ndarray) -> bool:
+    return len(boxes) > 0 and bool(np.median(boxes[:, 2:].max(axis=1) / boxes[:, 2:].min(axis=1)) > LONG)
+
+
+def load_faces(sets: Sequence[FaceSet], held_out: float, whole: bool = False) -> Faces:
+    """The last faces of each set are held out, so that few photos have faces on both sides.
+
+    whole: a set of long objects is shrunk until they fit their tiles, so that they no longer have the usual SIZE.
+    """
+    columns = [_load_set(one, held_out, whole) for one in sets]
     count = sum(len(column[0]) for column in columns)
     if count < MIN_FACES:
         raise InputError(f"training needs at least {MIN_FACES} labelled faces, and the labels hold {count}")
     return Faces(*map(np.concatenate, zip(*columns, strict=True)))
 
 
-def _load_set(source: FaceSet, held_out: float) -> tuple[np.ndarray, ...]:
-    rows = []
-    for labelled in read_labels(source.labels):
+def _load_set(source: FaceSet, held_out: float, whole: bool) -> tuple[np.ndarray, ...]:
+    rows, images = [], read_labels(source.labels)
+    shrink = whole and are_long(np.reshape([box for one in images for box in one.boxes[~one.ignored]], (-1, 4)))
+    for labelled in images:
         if not labelled.ignored.all():
             image = read_image(labelled.path)
             for i in np.flatnonzero(~labelled.ignored).tolist():
                 is_hard = any(labelled.attributes[i].get(key) in values for key, values in source.hard.items())
-                rows.append((*_cut_tile(image, labelled, i), is_hard))
+                rows.append((*_cut_tile(image, labelled, i, shrink), is_hard))
     if not rows:
         raise InputError(f"{source.labels}: no face is labelled")
     tiles, boxes, points, hard = map(np.array, zip(*rows, strict=True))
@@ -97,9 +107,10 @@ def _load_set(source: FaceSet, held_out: float) -> tuple[np.ndarray, ...]:
     return tiles, boxes, points, np.full(len(rows), source.occlusion), hard, last
 
 
-def _cut_tile(image: np.ndarray, labelled: LabelledImage, row: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _cut_tile(image: np.ndarray, labelled: LabelledImage, row: int, shrink: bool) -> tuple[np.ndarray, ...]:
     box = labelled.boxes[row]
-    centre, side = centres(box), max(round(TILE / SIZE * np.sqrt(areas(box))), 1)
+    extent = TILE / LONG_SIDE * box[2:].max() if shrink else TILE / SIZE * np.sqrt(areas(box))
+    centre, side = centres(box), max(round(extent), 1)
     if not ((centre >= 0) & (centre <= image.shape[::-1])).all() or side > 4 * max(image.shape):
         size = f"{image.shape[1]}x{image.shape[0]}"
         raise InputError(f"{labelled.path}: the box {box.tolist()} lies outside the picture, which is {size}")
