@@ -167,7 +167,8 @@ class Tracker:
         kept, ended = [], []
         for trail in self._trails:
             unseen = time - trail.last.time
-            patience = STATIC_MEMORY if trail.static else 0 if trail.person is None else self.settings.relink_seconds
+            poster = trail.static and not trail.moves  # one that was last seen moving was a person, and has left
+            patience = STATIC_MEMORY if poster else 0 if trail.person is None else self.settings.relink_seconds
             if unseen <= self._follow or (unseen <= patience and not trail.walked_out(height, width)):
                 kept.append(trail)
             elif trail.person is not None:

@@ -1,9 +1,11 @@
 """The same units on a Dask cluster. Its workers read the files at the same paths, and never see the log."""
 
 import logging
+import pickle
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
+from functools import partial
 from importlib.metadata import version
 from itertools import islice
 from time import monotonic
@@ -48,8 +50,9 @@ class Cluster(Workers):
             while True:
                 room = AHEAD * max(self._count_threads(), 1) - len(pending)
                 for task in islice(tasks, max(room, 0)):
-                    parcel = _Parcel(function, task, ours)
-                    pending.append(self._client.submit(_deliver, parcel, pure=False))
+                    # Sealed, so that the scheduler needs no surveil, and a worker that lacks it says so and lives.
+                    parcel = pickle.dumps(partial(_deliver, function, task, ours))
+                    pending.append(self._client.submit(lambda data: pickle.loads(data)(), parcel, pure=False))
                 if not pending:
                     return
                 if self._is_done(pending[0]):
@@ -75,17 +78,10 @@ class Cluster(Workers):
         return self._threads
 
 
-class _Parcel:
-    """Dask would search a tuple for further tasks."""
-
-    def __init__(self, function: Callable[[Any], Any], task: Any, version: str) -> None:
-        self.function, self.task, self.version = function, task, version
-
-
-def _deliver(parcel: _Parcel) -> Any:
-    if (here := version("surveil")) != parcel.version:
-        raise SurveilError(f"a worker has surveil {here}, and this machine {parcel.version}")
-    return attempt(parcel.function, parcel.task)
+def _deliver(function: Callable[[Task], Outcome], task: Task, ours: str) -> Outcome | InputError:
+    if (here := version("surveil")) != ours:
+        raise SurveilError(f"a worker has surveil {here}, and this machine {ours}")
+    return attempt(function, task)
 
 
 def _outcome(future: Any) -> Any:
@@ -94,4 +90,4 @@ def _outcome(future: Any) -> Any:
     except KilledWorker:
         return InputError(CRASHED)
     except ImportError as error:
-        raise SurveilError(f"the scheduler and every worker need surveil installed: {error}") from None
+        raise SurveilError(f"every worker needs surveil installed: {error}") from None

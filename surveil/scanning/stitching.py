@@ -4,20 +4,22 @@ Where units overlap they look at the same frames, so a track and a visit with a 
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import pairwise
 from math import hypot
 
 import numpy as np
 
 from surveil.boxes import iou
 from surveil.monitor.motion import locate
-from surveil.monitor.tracker import CLOSE, RELINK_REACH
+from surveil.monitor.tracker import CLOSE, MIN_DETECTIONS, RELINK_REACH
 from surveil.results import Portrait, Sighting
 from surveil.scanning.work import Trace
 
 SAME_BOX = 0.4  # intersection over union
 MOMENT = 0.002  # seconds within which two times are one frame's
+MAX_FOLLOW = 2.5  # seconds for which the tracker follows an unseen face at the lowest frame rate
 
 
 @dataclass(eq=False)
@@ -38,6 +40,7 @@ def stitch(
     min_score: float,
 ) -> list[Join]:
     """logged: the neighbouring units' visits, as far as this unit overlaps them. own: its own start and stop."""
+    traces = [piece for trace in traces for piece in _unbroken(trace, max(relink, MAX_FOLLOW))]
     traces = sorted(traces, key=lambda trace: (trace.sightings[0].time, trace.sightings[0].box))
     follows, leads, shared = _match(traces, logged, own)
     joins: list[Join] = []
@@ -66,6 +69,19 @@ def stitch(
         if not trace.confirmed and later is None:
             loose[join] = trace.sightings[-1]
     return [join for join in joins if join.sightings or None not in (join.earlier, join.later)]
+
+
+def _unbroken(trace: Trace, gap: float) -> Iterator[Trace]:
+    """Someone who stood still in the lead-in was taken for a poster, which is remembered for longer than a visit is."""
+    sightings = trace.sightings
+    breaks = [i for i in range(1, len(sightings)) if sightings[i].time - sightings[i - 1].time > gap + MOMENT]
+    for start, stop in pairwise([0, *breaks, len(sightings)]):
+        if stop - start >= MIN_DETECTIONS:
+            yield (
+                trace._replace(sightings=sightings[start:stop])
+                if stop == len(sightings)
+                else Trace(sightings[start:stop], False, None)
+            )
 
 
 def _match(

@@ -1,5 +1,6 @@
 """Real processes: a pool, a scan that is killed, and a Dask cluster on loopback."""
 
+import importlib
 import os
 import signal
 import subprocess
@@ -110,6 +111,8 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_log(footage, dask, tmp_pat
         Job(config, [str(video)]).run(cluster, kill_one)
         wait_for(lambda: len(client.nthreads()) == 1)
         assert_same(config.log.db, calm)
+        with pytest.raises(SurveilError, match="every worker needs surveil installed"):
+            list(cluster.map(importlib.import_module, ["surveil.absent"]))
         dask.kill()
         with pytest.raises(SurveilError, match="the scheduler was lost"):
             list(cluster.map(abs, [1]))
