@@ -19,6 +19,7 @@ _PACKAGE = Path(__file__).parent
 
 # Without the runtime a kernel cannot allocate, and passing it arrays costs no reference counting.
 OPTIONS: Any = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_INNER: Any = OPTIONS | {"no_cpython_wrapper": True}
 
 
 class _Cache(FunctionCache):
@@ -33,25 +34,26 @@ class _Cache(FunctionCache):
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls. It releases the GIL, allocates nothing and checks no bounds."""
-    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _cache_folder(Path(function.__code__.co_filename).parent)
+    config: Any = numba.config
+    previous, config.CACHE_DIR = config.CACHE_DIR, _cache_folder(Path(function.__code__.co_filename).parent)
     try:
-        dispatcher = numba.njit(**OPTIONS)(function)
+        dispatcher: Any = numba.njit(**OPTIONS)(function)
         dispatcher._cache = _Cache(function)
         return dispatcher
     except RuntimeError:  # no folder is writable
         return numba.njit(**OPTIONS)(function)
     finally:
-        numba.config.CACHE_DIR = previous
+        config.CACHE_DIR = previous
 
 
 def routine(function: Callable[..., Any]) -> Any:
     """Compile a function that only kernels call; it is cached as part of them."""
-    return numba.njit(no_cpython_wrapper=True, **OPTIONS)(function)
+    return numba.njit(**_INNER)(function)
 
 
 def inline(function: Callable[..., Any]) -> Any:
     """A routine that is small, or that takes or returns vectors."""
-    return numba.njit(no_cpython_wrapper=True, forceinline=True, **OPTIONS)(function)
+    return numba.njit(forceinline=True, **_INNER)(function)
 
 
 @cache

@@ -33,7 +33,7 @@ class Rotation:
 
     def keeps(self, subwindows: np.ndarray) -> np.ndarray:
         """Whether each of the (n, 4) subwindows stays in view: all four of its corners do."""
-        return self.visible(_corners(subwindows)).all(axis=1)
+        return np.logical_and.reduce(self.visible(_corners(subwindows)), axis=1)
 
     def move_subwindows(self, subwindows: np.ndarray) -> np.ndarray:
         """The box around each subwindow's moved corners, within the window."""

@@ -1,6 +1,5 @@
 """The detector that users call."""
 
-import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -15,7 +14,7 @@ from surveil.cascade.storage import load_model
 from surveil.detection.merging import merge, suppress
 from surveil.detection.pyramid import Octaves, build_octaves
 from surveil.detection.scan import CASCADE, LOGIT, Scanner
-from surveil.detection.settings import DetectorSettings
+from surveil.detection.settings import DetectorSettings, available_cores
 from surveil.detection.verifier import Verifier, shortlist
 from surveil.detections import Detections
 from surveil.errors import InputError, SettingsError
@@ -49,7 +48,7 @@ class Detector:
         cascades = [self._scanner.cascades.get(i, self.model.main) for i in range(max(self._scanner.cascades) + 1)]
         self._yaws = np.array([round(cascade.rotation.yaw) for cascade in cascades])
         self._occlusions = np.array([cascade.occlusion for cascade in cascades])
-        self._threads = self.settings.threads or os.cpu_count() or 1
+        self._threads = self.settings.threads or available_cores()
         self._pool = ThreadPoolExecutor(max(self._threads - 1, 1), "surveil-scan")
         self._local = threading.local()
 
@@ -82,11 +81,11 @@ class Detector:
         if self._verifier:
             count = shortlist(logits)
             boxes, logits = self._verifier.verify(octaves, boxes[:count], logits[:count])
-        order = np.argsort(-logits, kind="stable")
-        order = order[: np.count_nonzero(score(logits) >= self.settings.min_score)]
+        scores, order = score(logits), (-logits).argsort(kind="stable")
+        order = order[: np.count_nonzero(scores >= self.settings.min_score)]
         kept = order[suppress(boxes[order])]
         cascades = hits[leaders[kept], CASCADE].astype(int)
-        faces = Detections(boxes[kept], score(logits[kept]), self._yaws[cascades], self._occlusions[cascades])
+        faces = Detections(boxes[kept], scores[kept], self._yaws[cascades], self._occlusions[cascades])
         seconds = {"scan": scanned - started, "merge": merged - scanned, "verify": perf_counter() - merged}
         return ScanReport(faces, tuple(entered[:-1].tolist()), seconds)
 
@@ -105,7 +104,7 @@ class Detector:
 
 def score(logits: np.ndarray) -> np.ndarray:
     """From 0 to 1. The log-odds are halved, so that sure faces still differ in their first digits."""
-    return 1 / (1 + np.exp(logits.clip(-60, 60) / -2))
+    return 1 / (1 + np.exp(np.maximum(np.minimum(logits, 60), -60) / -2))
 
 
 def log_odds(scores: np.ndarray) -> np.ndarray:

@@ -29,7 +29,7 @@ def face_tiles(image: np.ndarray, boxes: np.ndarray) -> tuple[np.ndarray, np.nda
     """(n, TILE, TILE) around the boxes; and (n, 3) each tile's scale, and its corner at that scale."""
     image = checked_picture(image)
     try:
-        boxes = np.array(boxes, float)
+        boxes = np.array(boxes, float, order="C")
     except (TypeError, ValueError):
         raise InputError(f"boxes must be an (n, 4) array, such as faces.boxes, not {type(boxes).__name__}") from None
     if not boxes.size:
@@ -38,7 +38,7 @@ def face_tiles(image: np.ndarray, boxes: np.ndarray) -> tuple[np.ndarray, np.nda
         raise InputError("boxes must be rows of x, y, and a width and height of at least a pixel")
     if not image.size:
         raise InputError("the picture is empty")
-    spots = places(centres(boxes), np.sqrt(areas(boxes))[:, None], TILE, SIZE)
+    spots = places(boxes, TILE, SIZE)
     return cut(build_octaves(image), spots, TILE, new_resampler()), spots
 
 

@@ -1,5 +1,6 @@
 """What a user can set about detection."""
 
+import os
 from typing import Literal
 
 from pydantic import Field
@@ -17,3 +18,8 @@ class DetectorSettings(Settings):
     min_score: float = Field(default=0.5, ge=0, le=1)
     threads: int | None = Field(default=None, ge=1, le=256)
     angles: tuple[int, ...] | None = None
+
+
+def available_cores() -> int:
+    """What `threads` is when it is not set."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from surveil.boxes import areas, around, centres
 from surveil.cascade.family import check_array
 from surveil.detection.network import Network
 from surveil.detection.pyramid import Octaves, cut, new_resampler
+from surveil.jit import kernel
 
 SIDE = 40  # of the network's input
 FACE = 25  # the square root of the candidate's area in it
@@ -30,10 +30,10 @@ class Verifier:
         """The network's log-odds for each box, and where it sees the face."""
         if not hasattr(self._local, "scratch"):
             self._local.resampler, self._local.scratch = new_resampler(), self.network.new_scratch()
-        sizes, middles = np.sqrt(areas(boxes))[:, None], centres(boxes)
-        out = self.network(cut(octaves, places(middles, sizes, SIDE), SIDE, self._local.resampler), self._local.scratch)
-        moves = np.nan_to_num(out[:, 1:OUTPUTS]).clip(-1, 1)
-        return out[:, 0], around(middles + moves[:, :2] * sizes, np.exp(moves[:, 2:]) * sizes)
+        out = self.network(cut(octaves, places(boxes, SIDE, FACE), SIDE, self._local.resampler), self._local.scratch)
+        refined = boxes.copy()
+        _refine(refined, out)
+        return out[:, 0], refined
 
     def verify(self, octaves: Octaves, boxes: np.ndarray, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Refined boxes and blended log-odds, in the order given."""
@@ -41,12 +41,31 @@ class Verifier:
         return boxes, self.blend[0] * own + self.blend[1] * logits + self.blend[2]
 
 
-def places(middles: np.ndarray, sizes: np.ndarray, side: int, face: float = FACE) -> np.ndarray:
-    """For `cut`: squares of `side` around (n, 2) `middles`, in which (n, 1) `sizes` become `face` pixels."""
-    scales = sizes / face
-    return np.hstack([scales, middles / scales - side / 2])
+def places(boxes: np.ndarray, side: int, face: int) -> np.ndarray:
+    """For `cut`: squares of `side` pixels around the boxes, in which the root of each box's area is `face` pixels."""
+    squares = np.empty((len(boxes), 3))
+    _place(boxes, side, face, squares)
+    return squares
 
 
 def shortlist(logits: np.ndarray) -> int:
     """How many of the candidates, which are best first, are worth a look."""
-    return min(max(int((logits > FLOOR).sum()), FEWEST), len(logits))
+    return min(max(int(np.count_nonzero(logits > FLOOR)), FEWEST), len(logits))
+
+
+@kernel
+def _place(boxes: np.ndarray, side: int, face: int, squares: np.ndarray) -> None:
+    for i in range(len(boxes)):
+        squares[i, 0] = scale = np.sqrt(boxes[i, 2] * boxes[i, 3]) / face
+        for axis in range(2):
+            squares[i, 1 + axis] = (boxes[i, axis] + boxes[i, 2 + axis] / 2) / scale - side / 2
+
+
+@kernel
+def _refine(boxes: np.ndarray, out: np.ndarray) -> None:
+    for i in range(len(boxes)):
+        size = np.sqrt(boxes[i, 2] * boxes[i, 3])
+        for axis in range(2):
+            middle = boxes[i, axis] + boxes[i, 2 + axis] / 2 + size * np.fmin(np.fmax(out[i, 1 + axis], -1), 1)
+            boxes[i, 2 + axis] = side = size * np.exp(np.fmin(np.fmax(out[i, 3 + axis], -1), 1))
+            boxes[i, axis] = middle - side / 2

@@ -1,7 +1,7 @@
 """Bootstrapping: the windows of the backgrounds that the detector so far takes for faces."""
 
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import cycle, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -94,7 +94,7 @@ def mine(
 def draw(geometry: Geometry, pictures: Iterable[Background], size: int, rng: np.random.Generator) -> Negatives:
     """Windows at random, for the first level."""
     each, scratch, parts = -(-size // 500), new_resampler(), []
-    for picture in islice(pictures, 500):
+    for picture in islice(cycle(pictures), 500):
         sides = np.minimum(geometry.window * 1.2 / np.sqrt(1 - rng.random((each, 1))), min(picture.image.shape))
         corners = rng.random((each, 2)) * (picture.image.shape[::-1] - sides)
         clear = picture.is_clear(np.hstack([corners + 0.15 * sides, 0.7 * sides, 0.7 * sides]))

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from surveil.boxes import areas, centres
 from surveil.cascade.model import UNCOVERED, Model
 from surveil.cascade.plan import SELECTOR_LEVELS
 from surveil.detection.merging import merge
@@ -58,7 +57,7 @@ def false_tiles(
         weight = np.exp(np.minimum(beliefs, -1) / 2)
         priority = weight / (1 - rng.random(len(weight)))
         drawn = priority > bar
-        squares = places(centres(boxes[drawn]), np.sqrt(areas(boxes[drawn]))[:, None], TILE, SIZE)
+        squares = places(boxes[drawn], TILE, SIZE)
         found.append(cut(octaves, squares, TILE, scanner.workspace.resampler))
         weights.append(np.column_stack([priority, weight])[drawn])
         if len(found) > 500:
