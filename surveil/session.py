@@ -1,7 +1,6 @@
 """The whole application without an interface: settings in, results out, and the log written on the way."""
 
 import atexit
-import os
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack, closing
@@ -11,6 +10,7 @@ from typing import Any, Protocol
 
 from surveil.config import Config, load_config
 from surveil.credentials import redact
+from surveil.detection.settings import cores
 from surveil.errors import InputError, SettingsError
 from surveil.log.recorder import Recorder
 from surveil.monitor.capture import Capture
@@ -140,10 +140,6 @@ class Session:
         recorder = Recorder(config.log.db, config.log)
         self.sinks.append(recorder)
         return recorder.next_person
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def load_detector(config: Config) -> Scanner:

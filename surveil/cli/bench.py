@@ -53,7 +53,7 @@ def bench(
     from surveil.bench.calls import compare_calls
     from surveil.bench.footage import demo_footage, read_footage
     from surveil.bench.processes import PLACEHOLDER, Command, Processes, module
-    from surveil.session import cores
+    from surveil.detection.settings import cores
 
     parts, settings = parts or PARTS, config.detector
     settings_file = click.get_current_context().meta.get(SETTINGS_FILE)

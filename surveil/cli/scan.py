@@ -73,8 +73,9 @@ def scan(
 
 
 def _workers(config: Config, scheduler: str | None) -> "Workers":
+    from surveil.detection.settings import cores
     from surveil.scanning.workers import Inline, Pool
-    from surveil.session import cores, load_detector
+    from surveil.session import load_detector
 
     detector = load_detector(config)  # a bad model is refused before any work is handed out
     if scheduler:

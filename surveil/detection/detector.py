@@ -14,7 +14,7 @@ from surveil.cascade.storage import load_model
 from surveil.detection.merging import merge, suppress
 from surveil.detection.pyramid import Octaves, build_octaves
 from surveil.detection.scan import CASCADE, LOGIT, Scanner
-from surveil.detection.settings import DetectorSettings, available_cores
+from surveil.detection.settings import DetectorSettings, cores
 from surveil.detection.verifier import Verifier, shortlist
 from surveil.detections import Detections
 from surveil.errors import InputError, SettingsError
@@ -48,7 +48,7 @@ class Detector:
         cascades = [self._scanner.cascades.get(i, self.model.main) for i in range(max(self._scanner.cascades) + 1)]
         self._yaws = np.array([round(cascade.rotation.yaw) for cascade in cascades])
         self._occlusions = np.array([cascade.occlusion for cascade in cascades])
-        self._threads = self.settings.threads or available_cores()
+        self._threads = self.settings.threads or cores()
         self._pool = ThreadPoolExecutor(max(self._threads - 1, 1), "surveil-scan")
         self._local = threading.local()
 

@@ -20,6 +20,6 @@ class DetectorSettings(Settings):
     angles: tuple[int, ...] | None = None
 
 
-def available_cores() -> int:
+def cores() -> int:
     """What `threads` is when it is not set."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -7,13 +7,13 @@ from contextlib import closing
 from itertools import islice
 
 from surveil.config import Config
+from surveil.detection.settings import cores
 from surveil.export.footage import Cut, frames
 from surveil.export.paths import STRONG_PAD, Paths
 from surveil.frames import Frame
 from surveil.monitor.monitor import Monitor, Scan, Scanner
 from surveil.monitor.settings import Layout
 from surveil.results import Counts
-from surveil.session import cores
 
 CONFIRMING = 2.0  # seconds that a doubtful face may need before it is relinked or numbered
 
