@@ -7,6 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from surveil.boxes import centres
+
+FORESHORTENED = 0.2  # a patch of the surface has disappeared when it shows less than this share of its former area
+
 
 @dataclass(frozen=True)
 class Rotation:
@@ -23,17 +27,18 @@ class Rotation:
         return bool(self.yaw or self.pitch)
 
     def move(self, points: np.ndarray) -> np.ndarray:
-        """Equations 17 to 20. A point beside the ellipsoid is taken to lie in the plane of its rim."""
-        return (self._lift(points) @ self._matrix().T)[..., :2] + 0.5
+        """Equations 17 to 20. A point beside the ellipsoid is outline or background, and stays."""
+        lifted = self._lift(points)
+        return np.where(lifted[..., 2:] > 0, (lifted @ self._matrix().T)[..., :2] + 0.5, points)
 
     def visible(self, points: np.ndarray) -> np.ndarray:
-        """Whether the surface at each point still faces the camera."""
+        """Whether the surface at each point still faces the camera, and is not seen edge on."""
         normals = self._lift(points) / np.square(self.axes)
-        return normals @ self._matrix()[2] >= -1e-9
+        return (normals[..., 2] == 0) | (normals @ self._matrix()[2] >= FORESHORTENED * normals[..., 2])
 
     def keeps(self, subwindows: np.ndarray) -> np.ndarray:
-        """Whether each of the (n, 4) subwindows stays in view: all four of its corners do."""
-        return np.logical_and.reduce(self.visible(_corners(subwindows)), axis=1)
+        """Whether the centre of each of the (n, 4) subwindows stays in view."""
+        return self.visible(centres(subwindows))
 
     def move_subwindows(self, subwindows: np.ndarray) -> np.ndarray:
         """The box around each subwindow's moved corners, within the window."""

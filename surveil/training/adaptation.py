@@ -18,6 +18,7 @@ from surveil.training.scores import calibrate_score
 log = logging.getLogger(__name__)
 
 FEWEST_AVAILABLE = 0.15  # share of the weak classifiers
+FEWEST_TURNED = 0.5  # the same for a pose, whose remaining ones are also distorted
 FACES, OTHERS = 6000, 2000
 
 
@@ -43,10 +44,11 @@ def naive_cascade(model: Model, derived: Derived) -> Cascade:
     if cascade.title == model.main.title:
         raise SettingsError("nothing to adapt to: give an occlusion, a yaw or a pitch")
     left, had = cascade.available.sum(), source.available.sum()
-    if left < FEWEST_AVAILABLE * had:
+    fewest = FEWEST_TURNED if derived.occlusion == UNCOVERED else FEWEST_AVAILABLE
+    if left < fewest * had:
         raise SettingsError(
-            f"{cascade.title}: only {left} of {had} weak classifiers would remain, and {FEWEST_AVAILABLE:.0%} are"
-            " needed; choose a smaller mask or angle"
+            f"{cascade.title}: only {left} of {had} weak classifiers would remain, and {fewest:.0%} are needed;"
+            " choose a smaller mask or angle"
         )
     try:
         model.including(cascade).check()

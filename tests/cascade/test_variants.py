@@ -39,13 +39,19 @@ def test_points_on_a_sphere(yaw, pitch, point, expected):
 
 
 def test_the_far_cheek_disappears():
-    points = np.column_stack([0.5 + 0.5 * np.sin(np.radians([-80, 0, 44, 46])), np.full(4, 0.5)])
+    points = np.column_stack([0.5 + 0.5 * np.sin(np.radians([-80, 0, 35, 37])), np.full(4, 0.5)])
     assert Rotation(45, 0, SPHERE).visible(points).tolist() == [True, True, True, False]
+
+
+def test_a_slight_turn_loses_nothing_and_leaves_the_background():
+    main, rotation = oracles.random_cascade([200]), Rotation(1, 0, (0.3, 0.4, 0.3))
+    assert Variant(rotation=rotation).apply(main).available.all()
+    assert Rotation(40, 10, SPHERE).move(np.array([[0.05, 0.1]])).tolist() == [[0.05, 0.1]]
 
 
 def test_more_weak_classifiers_go_missing_as_the_face_turns():
     main = oracles.random_cascade([200])
-    left = [Variant(rotation=Rotation(yaw)).apply(main).available.sum() for yaw in (0, 30, 60, 90)]
+    left = [Variant(rotation=Rotation(yaw)).apply(main).available.sum() for yaw in (0, 45, 70, 90)]
     assert left == sorted(set(left), reverse=True)
 
 

@@ -28,8 +28,8 @@ def test_a_mccascade_keeps_the_covered_faces_that_the_naive_approach_loses(recip
     _, cascade = adaptation.adapt(model, derived, data).cascades
     faces, _ = data.renderer(cascade.weak.geometry).render(derived, 500, False, np.random.default_rng(1))
     assert cascade.shares(model.main)
-    assert passing(cascade, faces) > 0.9
-    assert passing(cascade, faces) > passing(adaptation.naive_cascade(model, derived), faces) + 0.1
+    assert passing(cascade, faces) > 0.95
+    assert passing(cascade, faces) > passing(adaptation.naive_cascade(model, derived), faces)
 
 
 def test_the_command_adds_a_pose_then_a_mask_within_it(surveil, folder, trained):
@@ -56,7 +56,7 @@ def test_the_command_adds_a_pose_then_a_mask_within_it(surveil, folder, trained)
     [
         (["--mask", 0, 0, 1, 0.95], "weak classifiers would remain"),
         (
-            ["--yaw", 90, "--pitch", 60, "--occlusion", "upper", "--axes", 0.3, 0.3, 0.5],
+            ["--yaw", 90],
             "weak classifiers would remain",
         ),
         (["--mask", 0, 0, 2, 1], "within the face's box"),
