@@ -1,6 +1,6 @@
 """How right eyes and attributes are, on the boxes that the default detector gives. From the checkout:
 
-python -m benchmarks.face_analysis eyes LABELS [MODEL]      # the last tenth of the faces, which training holds out
+python -m benchmarks.face_analysis eyes LABELS [MODEL]      # the faces held out of the first set of the recipe
 python -m benchmarks.face_analysis attribute LABELS MODEL   # all the faces
 """
 
@@ -14,7 +14,7 @@ from surveil import AttributeClassifier, Detector, EyeLocator
 from surveil.boxes import f_overlap
 from surveil.datasets.formats import read_labels
 from surveil.images import read_image
-from surveil.training.faces import load_faces
+from surveil.training.eye_trainer import load_eye_faces
 from surveil.training.recipe import FaceSet, Recipe
 
 
@@ -27,17 +27,18 @@ def found_box(detector: Detector, image: np.ndarray, box: np.ndarray) -> np.ndar
 def eyes(labels: str, *model: str) -> None:
     """A face's error is that of its worse eye, over the distance between the labelled ones."""
     detector, locator = Detector(min_face=20, threads=1), EyeLocator(*model)
-    faces = load_faces([FaceSet(labels=Path(labels))], Recipe().held_out)
-    faces = faces[faces.held_out & faces.marked]
+    faces = load_eye_faces(Recipe(faces=(FaceSet(labels=Path(labels)),)))
+    faces = faces[faces.held_out]
     errors = np.full((len(faces), 2), np.inf)
     for row, (tile, box, points) in enumerate(zip(faces.tiles, faces.boxes, faces.points, strict=True)):
         for located in locator.locate(tile, found_box(detector, tile, box)):
             errors[row] = np.hypot(*(located - points[:2]).T) / np.hypot(*(points[0] - points[1]))
     print(f"{len(faces)} faces; {np.isinf(errors[:, 0]).sum()} were not detected, and count as wrong")
     for limit in 0.05, 0.1, 0.25:
-        print(
-            f"within {limit:.0%}: both eyes {(errors <= limit).all(axis=1).mean():.1%}, each {(errors <= limit).mean():.1%}"
-        )
+        within = errors <= limit
+        print(f"within {limit:.0%}: both eyes {within.all(axis=1).mean():.1%}, each {within.mean():.1%}")
+    turned, right = np.abs(faces.poses()[0]) > 30, (errors <= 0.1).all(axis=1)
+    print(f"both within 10%: {right[turned].mean():.1%} of the {turned.sum()} faces turned by over 30 degrees")
 
 
 def attribute(labels: str, model: str) -> None:

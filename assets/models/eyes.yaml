@@ -1,9 +1,9 @@
 # The eye locator behind `surveil detect --eyes`, saved as analysis/eyes.npz. The other sets' points are model-labelled.
 task: eyes
 faces:
-  - {labels: train/faces/lfw.json}
   - {labels: train/faces/web.json}
-augmentation: {roll: 5, degraded: 0.15}
-positives: 25000
+  - {labels: train/faces/lfw.json}
+augmentation: {roll: 5, degraded: 0.08}
+positives: 30000
 negatives: 40000
-levels: [{size: 48}, {size: 96}, {size: 128}, {size: 128, shrinkage: 0.3}, {size: 128, shrinkage: 0.3}]
+levels: [{size: 64}, {size: 160, shrinkage: 0.3}, {size: 256, shrinkage: 0.25}, {size: 320, shrinkage: 0.2}]

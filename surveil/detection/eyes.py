@@ -5,10 +5,11 @@ from pathlib import Path
 import numpy as np
 
 from surveil.cascade.storage import load_model
-from surveil.detection.face_analysis import TILE, TileScorer, face_tiles
+from surveil.detection.face_analysis import SIZE, TILE, TileScorer, face_tiles
 from surveil.resources import ASSETS
 
 SHIPPED = ASSETS / "models" / "analysis" / "eyes.npz"
+SIZES = (SIZE - 3, SIZE, SIZE + 3)  # of the face on its tile; the median of their answers is taken
 REACH = 9  # pixels of the tile that an eye may lie from its usual place
 NEAR = 3  # windows so many pixels from the best one share in the answer
 PULL = 0.04  # what a window's sum loses, times its squared distance from the usual place
@@ -26,10 +27,10 @@ class EyeLocator:
 
         A hidden eye gets the place where it most likely is.
         """
-        tiles, spots = face_tiles(image, boxes)
+        tiles, spots = face_tiles(image, boxes, SIZES)
         eyes = np.array([(self._left_eye(tile), self._left_eye(tile[:, ::-1])) for tile in tiles]).reshape(-1, 2, 2)
         eyes[:, 1, 0] = TILE - eyes[:, 1, 0]
-        return (eyes + spots[:, None, 1:]) * spots[:, None, :1]
+        return np.median(((eyes + spots[:, None, 1:]) * spots[:, None, :1]).reshape(len(SIZES), -1, 2, 2), axis=0)
 
     def _left_eye(self, tile: np.ndarray) -> np.ndarray:
         """The mean of the windows near the best, weighted by their sums."""

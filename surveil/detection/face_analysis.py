@@ -4,6 +4,7 @@ Each face is first cut to a tile like those that training learns from, so its si
 """
 
 import threading
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -25,8 +26,8 @@ class Sums(NamedTuple):
     centres: np.ndarray  # (windows, 2) x, y of each on the tile
 
 
-def face_tiles(image: np.ndarray, boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(n, TILE, TILE) around the boxes; and (n, 3) each tile's scale, and its corner at that scale."""
+def face_tiles(image: np.ndarray, boxes: np.ndarray, sizes: Sequence[int] = (SIZE,)) -> tuple[np.ndarray, np.ndarray]:
+    """(n, TILE, TILE) around the boxes, size after size; and (n, 3) each tile's scale, and its corner at that scale."""
     image = checked_picture(image)
     try:
         boxes = np.array(boxes, float, order="C")
@@ -38,7 +39,7 @@ def face_tiles(image: np.ndarray, boxes: np.ndarray) -> tuple[np.ndarray, np.nda
         raise InputError("boxes must be rows of x, y, and a width and height of at least a pixel")
     if not image.size:
         raise InputError("the picture is empty")
-    spots = places(boxes, TILE, SIZE)
+    spots = np.concatenate([places(boxes, TILE, size) for size in sizes])
     return cut(build_octaves(image), spots, TILE, new_resampler()), spots
 
 

@@ -70,7 +70,9 @@ def test_a_trained_locator_finds_eyes_at_any_size(people, settings):
     assert np.median(errors) < 0.08
 
 
-def test_a_trained_attribute_is_told_on_new_faces(hats):
+@pytest.mark.parametrize("family", ["trees", "covariance"])
+def test_a_trained_attribute_is_told_on_new_faces(people, family):
+    hats = trained_for(people, f"{family}.npz", task="attribute", attribute="hat", family=family)
     classifier = AttributeClassifier(hats)
     assert (classifier.name, classifier.classes) == ("hat", (False, True))
     assert sum(classifier.classify(image, boxes)[0]["value"] == hat for image, boxes, _, hat in strangers()) >= 19

@@ -4,18 +4,20 @@ import numpy as np
 import pytest
 import yaml
 
-from surveil import Detector
+from surveil import Detector, demo
+from surveil.boxes import centres
 from surveil.cascade import lookups
 from surveil.cascade.ellipsoid import Rotation
 from surveil.cascade.patches import trace, weak_values
 from surveil.cascade.storage import load_model
 from surveil.cascade.variants import MASKS, Variant
+from surveil.resources import ASSETS
 from surveil.training import logitboost
 from surveil.training.boosting import Head, Samples, block_odds
 from surveil.training.covariance_learner import CovarianceLearner
 from surveil.training.learner import learner_for
 from surveil.training.lookup_learner import LookupLearner
-from surveil.training.recipe import Derived, Level, Recipe
+from surveil.training.recipe import Derived, Level, Recipe, read_recipe
 from surveil.training.trainer import booster_for
 from tests import oracles
 from tests.families import cascade_of, covariance_vector, lookup_block
@@ -144,6 +146,22 @@ def test_a_nested_cascade_has_rectangles_then_the_census_and_a_search(train):
     assert model.main.nested
     assert model.search.slack > 0
     assert hit_rate(Detector(model, min_score=0)) >= 0.9
+
+
+def test_the_shipped_nested_model_can_be_adapted_and_keeps_its_search(surveil, folder, tmp_path):
+    (tmp_path / "few.yaml").write_text("mined_pictures: 3")
+    data = "--faces", folder / "faces.json", "--backgrounds", folder / "backgrounds", "--recipe", "few.yaml"
+    assert surveil("adapt", "scarf.npz", "--model", "nested", "--occlusion", "lower", *data).status == 0
+    model = load_model(tmp_path / "scarf.npz")
+    assert ([one.title for one in model.cascades], model.search) == (["main", "lower"], load_model("nested").search)
+
+
+@pytest.mark.parametrize("name", ["covariance", "nested"])
+def test_the_papers_models_come_from_their_recipes_and_find_a_real_face(name):
+    recipe = Recipe.parse(read_recipe(ASSETS / "models" / f"{name}.yaml"))
+    assert Recipe.parse(load_model(name).card["recipe"]).portable() == recipe.portable()
+    faces = Detector(name).detect(demo.draw(0))
+    assert centres(faces.boxes[0]) == pytest.approx((150, 111), abs=8)
 
 
 def test_the_tutorials_other_choices_are_options(train):
