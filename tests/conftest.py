@@ -1,5 +1,7 @@
 import os
 import time
+from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -9,6 +11,9 @@ from surveil.cli import main
 from tests import scenes, servers
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+with suppress(ImportError):  # pytest-qt would end the whole run on a server that lacks libGL
+    import_module("PyQt6.QtWidgets")
+    pytest_plugins = ["pytestqt.plugin"]
 
 
 @pytest.fixture(scope="session")
