@@ -48,6 +48,7 @@ class _Trail:
         self.motion = Motion(first.time, first.box)
         self.first = self.last = first
         self.first_tick = self.last_tick = tick
+        self.last_strong = first.time
         self.anchor = anchor  # None once it has moved
         self.moves = 0
         self.static = False
@@ -126,7 +127,7 @@ class Tracker:
             if earlier := self._find_hidden(trail):
                 for sighting in trail.unreported:
                     earlier.add(sighting, self._tick)
-                earlier.motion = trail.motion
+                earlier.motion, earlier.last_strong = trail.motion, trail.last_strong
                 self._trails.remove(trail)
                 owners[owners.index(trail)] = earlier
             else:
@@ -189,6 +190,8 @@ class Tracker:
                 crowd = Crowd({i: places[i] for i in free})
                 for row, i in _assign([self._costs(trail, frame.time, seen, crowd) for trail in trails]):
                     trails[row].add(seen[i], self._tick)
+                    if seen[i].score >= self.min_score:
+                        trails[row].last_strong = frame.time
                     owners[i] = trails[row]
                     taken.append(places[i])
         for i, face in enumerate(seen):
@@ -230,10 +233,14 @@ class Tracker:
         return sure and trail.anchor is None
 
     def _find_hidden(self, new: _Trail) -> _Trail | None:
-        """The visit that vanished shortly before this track began, and should be about where it began."""
+        """The visit that vanished shortly before this track began, and should be about where it began.
+
+        Weak faces keep a visit open, but may be a wall or the back of a head, so they give it no claim on a newcomer.
+        """
         best, best_cost, start = None, NO_MATCH, Crowd({0: locate(new.first.box)})
         for trail in self._trails:
-            if trail.person is not None and trail.last.time < new.first.time:
+            recent = new.last.time - trail.last_strong <= self.settings.relink_seconds
+            if trail.person is not None and trail.last.time < new.first.time and recent:
                 near, variance = trail.motion.compare(new.first.time, start)
                 for _, widths, deviations in near:
                     cost = deviations + 2 * log(variance / JITTER)

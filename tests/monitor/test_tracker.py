@@ -53,6 +53,13 @@ def test_weak_faces_keep_a_visit_alive():
     assert visit.detections == 200 and results[-2].records()[0]["person"] == 1
 
 
+def test_a_visit_kept_open_by_weak_faces_does_not_swallow_a_newcomer():
+    def script(t):
+        return [(100 + 25 * min(t, 1), 120, 0.95 if t < 1 else 0.2)] if t < 5 else walk((6, 160, 120), (8, 260, 120))(t)
+
+    assert len(visits(play(script, 8))) == 2
+
+
 def test_a_short_occlusion_is_bridged_and_lowers_the_detection_rate():
     results = play(hidden(ACROSS, 1, 2.5), 4)
     [visit] = visits(results)
