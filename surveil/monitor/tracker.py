@@ -17,6 +17,7 @@ from surveil.results import Portrait, Sighting, Track, TrackState
 
 NO_MATCH = 30.0  # the cost of leaving a track without a face
 STATIC_GATE, STATIC_COST = 7.0, 3.0  # a static face is choosier, and yields to a visit that fits as well
+WEAK_GATE = STATIC_GATE  # a weak face must fit as well, or it would drag the track off its person
 FOLLOW_SECONDS = 0.5  # unseen for longer, a visit is hidden and a tentative track is dropped
 STATIC_MEMORY = 60.0  # seconds for which a static face that is covered is remembered
 CLOSE = 0.6  # widths within which a weak face continues a track, and any face a hidden or static one
@@ -210,7 +211,8 @@ class Tracker:
         return {
             i: min(deviations + vagueness + 6 * (1 - seen[i].score), NO_MATCH - 1)
             for i, widths, deviations in near
-            if deviations < gate and (widths < CLOSE or not (wary or seen[i].score < self.min_score))
+            if deviations < (gate if seen[i].score >= self.min_score else WEAK_GATE)
+            and (widths < CLOSE or not (wary or seen[i].score < self.min_score))
         }
 
     def _weigh(self, trail: _Trail, frame: Frame, elapsed: float) -> bool:

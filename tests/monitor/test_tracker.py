@@ -172,3 +172,12 @@ def test_the_assignment_is_optimal_with_and_without_rivals():
         least = min(table[range(4), order].sum() for order in permutations(range(4)))
         assert len({column for _, column in pairs}) == len(pairs)
         assert sum(table[pair] for pair in pairs) + NO_MATCH * (4 - len(pairs)) == pytest.approx(least)
+
+
+@pytest.mark.parametrize(("score", "detections"), [(0.95, 26), (0.2, 25)])
+def test_a_weak_face_must_fit_more_closely_than_a_strong_one(score, detections):
+    def script(t):
+        return [(100 + 25 * t, 120, 0.95)] if t < 0.99 else [(125, 136, score)] if t < 1.03 else []
+
+    [visit] = visits(play(script, 2))
+    assert visit.detections == detections
