@@ -15,6 +15,7 @@ from surveil.log.motion import MotionSpan
 from surveil.log.report import Interval, Report, Tally, local
 
 HTML_VISITS = 500
+LONG_GAP = 7  # intervals with no video, beyond which a text table shows only the first and the last
 TEXT_OUTAGES = 20
 _TIMES = "first_seen", "last_seen", "start", "stop", "time"
 
@@ -124,6 +125,11 @@ def _count_rows(total: Tally, tallies: list[Tally], by: Interval) -> list[list[s
     return rows
 
 
+def _without_long_gaps(tallies: list[Tally]) -> list[Tally]:
+    runs = (list(run) for _, run in groupby(tallies, lambda tally: tally.blind))
+    return [one for run in runs for one in ((run[0], run[-1]) if run[0].blind and len(run) > LONG_GAP else run)]
+
+
 def _by_source(report: Report, by: Interval) -> Iterator[tuple[Tally, list[Tally]]]:
     groups = (list(group) for _, group in groupby(report.counts(by), lambda tally: tally.source))
     return zip(report.totals(), groups, strict=True)
@@ -143,7 +149,7 @@ def write_text(report: Report, by: Interval, file: IO[str]) -> None:
     outages, motion = report.outages(), Counter(span.source for span in report.motion())
     for total, tallies in _by_source(report, by):
         file.write(f"\n{total.source}\n")
-        _write_table(_count_rows(total, tallies, by), file)
+        _write_table(_count_rows(total, _without_long_gaps(tallies), by), file)
         own = [outage for outage in outages if outage["source"] == total.source]
         for outage in own[-TEXT_OUTAGES:]:
             file.write(

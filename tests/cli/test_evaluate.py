@@ -121,7 +121,8 @@ def test_a_sequence_scores_as_the_output_of_run_does_and_writes_no_log(surveil, 
     people = found["run"]["by"]["person"]
     idf1 = 100 * max(one["faces"] for one in people.values()) / len(rows)
     assert found["run"]["tracking"] == pytest.approx({"idf1": idf1, "recall": 100, "people": 2, "counted": 1})
-    assert found["default"]["tracking"] == pytest.approx(found["run"]["tracking"], abs=3)
+    as_run = results(surveil("evaluate", "gt.txt", *options, "--json"), Path.cwd().name)
+    assert as_run["default"]["tracking"] == pytest.approx(found["run"]["tracking"], abs=0.5)
     assert list(people) == ["4", "5"] and not list(Path().glob("*.db"))
 
 

@@ -91,3 +91,10 @@ def test_mistakes(surveil, options, status, message):
     record("2025-03-14 09:00")
     done = surveil("report", *options)
     assert (done.status, done.err.count("\n")) == (status, 1) and message in done.err
+
+
+def test_a_long_gap_takes_two_rows_of_the_table(surveil):
+    record("2018-04-27 09:00", "2025-03-14 09:00")
+    days = [line.split()[0] for line in surveil("report").out.splitlines() if line.startswith("20")]
+    assert days == ["2018-04-27", "2018-04-28", "2025-03-13", "2025-03-14"]
+    assert "2020-01-01: no video" in surveil("report", "--html").out

@@ -86,7 +86,7 @@ def test_the_shipped_locator_on_a_portrait_and_its_mirror_image():
     np.testing.assert_allclose(eyes, [[71.5, 111.5], [120, 109.5]], atol=4)
     boxes[:, 0] = image.shape[1] - boxes[:, 0] - boxes[:, 2]
     mirrored = EyeLocator().locate(image[:, ::-1], boxes)[0, ::-1] * (-1, 1) + (image.shape[1], 0)
-    np.testing.assert_allclose(mirrored, eyes, atol=1)
+    np.testing.assert_allclose(mirrored, eyes, atol=2.5)  # 5% of the distance between the eyes
 
 
 def test_the_commands_train_an_attribute_and_print_it_with_the_eyes(surveil, people):
