@@ -24,7 +24,7 @@ from surveil.monitor.sources import Pictures, Source, Video
 from surveil.monitor.video import Timeline, VideoReader
 
 REORDER = 32  # packets by which decoding and showing may differ in order
-KEPT_PIXELS = 50_000_000  # of decoded frames, so that stepping back seldom seeks
+KEPT_PIXELS = 40_000_000  # of decoded frames, so that stepping back seldom seeks
 WHOLE = 6  # frames before the wanted one that are all decoded; earlier ones only if others refer to them
 _BY_BYTE = {"mpegts", "mpeg", "h264", "hevc", "mpegvideo", "m4v"}
 _LEFT_OUT = -1
