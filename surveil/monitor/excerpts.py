@@ -13,7 +13,7 @@ import numpy as np
 
 from surveil.errors import InputError
 from surveil.frames import Frame
-from surveil.monitor.seeking import REORDER, _Entry, _Packets
+from surveil.monitor.seeking import REORDER, Entry, PacketReader
 from surveil.monitor.settings import CaptureSettings
 from surveil.monitor.video import Timeline
 
@@ -25,10 +25,10 @@ class Keyframe(NamedTuple):
 
     time: float
     stamp: float | None
-    entry: _Entry
+    entry: Entry
 
 
-class Excerpt(_Packets):
+class Excerpt(PacketReader):
     """Reads a file once, by any one of its methods.
 
     keyframe: the latest that `contents` has passed. damaged: the packets and frames that `between` has found so.

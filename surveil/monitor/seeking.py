@@ -72,7 +72,7 @@ class PictureReel(Reel):
             return None
 
 
-class _Entry(NamedTuple):
+class Entry(NamedTuple):
     """A keyframe: its frame's index, its packet's number, and what finds and identifies that packet."""
 
     frame: int
@@ -82,10 +82,10 @@ class _Entry(NamedTuple):
     stamp: int | None
 
 
-class _Packets(VideoReader):
+class PacketReader(VideoReader):
     """A file's numbered packets."""
 
-    def numbered(self, entry: _Entry | None = None) -> Iterator[tuple[int, av.Packet | None]] | None:
+    def numbered(self, entry: Entry | None = None) -> Iterator[tuple[int, av.Packet | None]] | None:
         """From the present place, or from a keyframe; None if the container cannot find that."""
         if entry is None:
             return enumerate(self._packets())
@@ -122,21 +122,21 @@ class _Packets(VideoReader):
             codec.skip_frame = "DEFAULT" if needed else "NONREF"
         return self._decode(packet)
 
-    def catalogue(self) -> Iterator[tuple[int, float | None, _Entry | None]]:
+    def catalogue(self) -> Iterator[tuple[int, float | None, Entry | None]]:
         """For each frame in order: its packet's number, its timestamp in seconds, and its entry if it is a keyframe."""
         packets = enumerate(self._packets())
         head = list(islice(packets, 2 * REORDER))
         unit = float(self._stream.time_base or 0)
         self.stamped = not self.by_dts and all(packet is None or packet.pts is not None for _, packet in head)
-        waiting: list[tuple[int, int, _Entry | None]] = []
-        facts: dict[int, tuple[int | None, _Entry | None]] = {}
+        waiting: list[tuple[int, int, Entry | None]] = []
+        facts: dict[int, tuple[int | None, Entry | None]] = {}
         began, first, latest = False, 0, 0
         for number, packet in chain(head, packets):
             stamp = entry = None
             if packet is not None:
                 stamp = packet.pts
                 if packet.is_keyframe:
-                    entry = _Entry(0, number, packet.pos, packet.size, packet.dts if stamp is None else stamp)
+                    entry = Entry(0, number, packet.pos, packet.size, packet.dts if stamp is None else stamp)
             if not (self.stamped and began):  # only the decoder knows the order, or which frame is the first
                 facts[number] = stamp, entry
                 for picture in self.decode(number, packet):
@@ -168,14 +168,14 @@ class VideoReel(Reel):
         self._path, self._name = path, name
         self._numbers: list[int] = []  # each frame's packet
         self._indices: dict[int, int] = {}  # each packet's frame
-        self._entries: list[_Entry] = []
+        self._entries: list[Entry] = []
         self._kept: OrderedDict[int, av.VideoFrame] = OrderedDict()
         self._lost: set[int] = set()
-        self._reader: _Packets | None = None
+        self._reader: PacketReader | None = None
         self._feed: Iterator[tuple[int, av.Packet | None]] = iter(())
         self._begun = self._passed = _LEFT_OUT  # the frame at which the decoder began, and the last that it gave
         self._skipped: set[int] = set()
-        self._lister = _Packets(path, name, CaptureSettings())
+        self._lister = PacketReader(path, name, CaptureSettings())
         self.length = self._lister.duration or 0.0
         self._thread = threading.Thread(target=self._list, name="seek index", daemon=True)
         self._thread.start()
@@ -223,7 +223,7 @@ class VideoReel(Reel):
             self.length = self.times[-1] if self.times else 0.0
             self.complete = True
 
-    def _start_at(self, entry: _Entry | None) -> None:
+    def _start_at(self, entry: Entry | None) -> None:
         self._begun = entry.frame if entry else 0
         self._passed = self._begun - 1
         self._skipped.clear()
@@ -231,11 +231,11 @@ class VideoReel(Reel):
         # Reading from the start always works, and is quick when nothing is decoded.
         self._feed = feed or islice(self._reopen().numbered() or (), entry.packet if entry else 0, None)
 
-    def _reopen(self) -> _Packets:
+    def _reopen(self) -> PacketReader:
         if self._reader:
             self._reader.close()
         self._reader = None
-        self._reader = _Packets(self._path, self._name, CaptureSettings())
+        self._reader = PacketReader(self._path, self._name, CaptureSettings())
         if self._lister.stamped:  # the others are mostly recorders' exports, whose damage threads would spread
             self._reader.use_all_cores()
         return self._reader
