@@ -19,6 +19,7 @@ from surveil.results import SourceState
 log = logging.getLogger(__name__)
 
 READ_AHEAD = 4  # frames that may wait
+BURST_FRAMES, BURST_PIXELS = 32, 40_000_000  # of a live source, whose network delivers bursts; `take` drops stale ones
 # A recording is handed over in batches: waking a thread costs more than a still frame does.
 BATCH_FRAMES, BATCH_PIXELS, BATCH_SECONDS = 12, 12_000_000, 0.02
 MAX_AHEAD, MAX_BEHIND = 0.2, 2.0  # seconds by which a stream's timestamps may stray from this machine's clock
@@ -80,7 +81,7 @@ class Capture:
         self._thread = threading.Thread(target=self._run, name=f"capture {name}", daemon=True)
         self._clock = LiveClock()
         self._index = 0
-        self._batch = 1
+        self._batch, self._capacity = 1, READ_AHEAD
         self._outage: str | None = None
 
     def start(self, wake: Callable[[], None]) -> None:
@@ -121,7 +122,7 @@ class Capture:
 
     def _put(self, item: Delivery | Notice) -> None:
         with self._room:
-            while len(self._inbox) >= READ_AHEAD + self._batch - 1 and not self._stopping.is_set():
+            while len(self._inbox) >= self._capacity and not self._stopping.is_set():
                 if not (self.source.live and self._drop_oldest(monotonic())):
                     self._room.wait()
             self._inbox.append(item)
@@ -183,7 +184,10 @@ class Capture:
                     return
                 converting = thread_time()
                 height, width = frame.shape  # a camera's picture is converted here, off the pipeline's thread
-                if not (self.source.live or self._paced):
+                if self.source.live:
+                    self._capacity = max(READ_AHEAD, min(BURST_FRAMES, BURST_PIXELS // (height * width)))
+                elif not self._paced:
                     self._batch = max(1, min(BATCH_FRAMES, BATCH_PIXELS // (height * width)))
+                    self._capacity = READ_AHEAD + self._batch - 1
                 frame.seconds += thread_time() - converting
                 self._put(Delivery(frame, 0, frame.packets))

@@ -5,13 +5,15 @@ import threading
 import time
 from functools import partial
 from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
 import pytest
 
-from surveil.monitor.capture import LiveClock
-from tests.scenes import LINE, picture, session_for, write_video
+from surveil.monitor.capture import Capture, LiveClock
+from surveil.monitor.settings import CaptureSettings
+from tests.scenes import LINE, frame_of, picture, session_for, write_video
 from tests.servers import running, wait_for
 
 
@@ -87,6 +89,23 @@ def test_a_slow_detector_drops_live_frames_and_counts_them(webcam):
     last = frames(results)[-1]
     assert last.dropped == last.frame.index + 1 - len(frames(results)) > 0
     assert results[-1].state == "ended"
+
+
+def test_a_burst_of_live_frames_is_kept_until_it_is_stale():
+    delivered, finished = threading.Event(), threading.Event()
+
+    def burst():
+        yield from (frame_of(index, index / 30, np.zeros((48, 64), np.uint8)) for index in range(15))
+        delivered.set()
+        finished.wait()
+
+    capture = Capture(SimpleNamespace(live=True, timed=True, label="cam", frames=burst), "cam", CaptureSettings())
+    capture.start(lambda: None)
+    assert delivered.wait(60)
+    assert [capture.take(3600).dropped for _ in range(10)] == [0] * 10
+    assert capture.take(-1).dropped == 4
+    capture.stop()
+    finished.set()
 
 
 def test_a_camera_that_is_unplugged_is_waited_for_but_an_absent_one_fails(webcam):
