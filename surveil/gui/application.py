@@ -15,6 +15,7 @@ from PyQt6.QtWidgets import QApplication
 
 from surveil.config import Config
 from surveil.errors import SurveilError
+from surveil.gui.allocation import return_pictures
 from surveil.gui.memory import Memory
 from surveil.gui.text import cause
 from surveil.gui.window import Window
@@ -57,6 +58,7 @@ def show(
 
 
 def make_application() -> QApplication:
+    return_pictures()
     existing = QApplication.instance()
     application = existing if isinstance(existing, QApplication) else QApplication(["surveil"])
     application.setStyle("Fusion")  # the one style that takes a palette on every system

@@ -5,7 +5,6 @@ the packets once, and each goes to the decoder with its number as its timestamp.
 """
 
 import heapq
-import os
 import threading
 from abc import ABC, abstractmethod
 from bisect import bisect_right
@@ -17,6 +16,7 @@ from typing import NamedTuple
 
 import av
 
+from surveil.detection.settings import cores
 from surveil.errors import InputError
 from surveil.frames import Frame
 from surveil.monitor.settings import CaptureSettings
@@ -24,7 +24,8 @@ from surveil.monitor.sources import Pictures, Source, Video
 from surveil.monitor.video import Timeline, VideoReader
 
 REORDER = 32  # packets by which decoding and showing may differ in order
-KEPT_PIXELS = 40_000_000  # of decoded frames, so that stepping back seldom seeks
+KEPT_PIXELS = 12_000_000  # of decoded frames, so that stepping back seldom seeks
+THREADS = 4  # at most, of the decoder; each holds frames of its own
 WHOLE = 6  # frames before the wanted one that are all decoded; earlier ones only if others refer to them
 _BY_BYTE = {"mpegts", "mpeg", "h264", "hevc", "mpegvideo", "m4v"}
 _LEFT_OUT = -1
@@ -111,7 +112,7 @@ class PacketReader(VideoReader):
 
     def use_all_cores(self) -> None:
         codec = self._stream.codec_context
-        codec.thread_type, codec.thread_count = "AUTO", min(os.cpu_count() or 1, 8)
+        codec.thread_type, codec.thread_count = "AUTO", min(cores(), THREADS)
 
     def decode(self, number: int, packet: av.Packet | None, needed: bool = True) -> list[av.VideoFrame]:
         """The pictures that are ready; the `pts` of each is its packet's number."""
@@ -175,9 +176,10 @@ class VideoReel(Reel):
         self._feed: Iterator[tuple[int, av.Packet | None]] = iter(())
         self._begun = self._passed = _LEFT_OUT  # the frame at which the decoder began, and the last that it gave
         self._skipped: set[int] = set()
-        self._lister = PacketReader(path, name, CaptureSettings())
-        self.length = self._lister.duration or 0.0
-        self._thread = threading.Thread(target=self._list, name="seek index", daemon=True)
+        self._stamped = False
+        lister = PacketReader(path, name, CaptureSettings())  # not kept, since its decoder holds frames
+        self.length = lister.duration or 0.0
+        self._thread = threading.Thread(target=self._list, args=[lister], name="seek index", daemon=True)
         self._thread.start()
 
     def frame(self, index: int) -> Frame | None:
@@ -204,13 +206,14 @@ class VideoReel(Reel):
         if self._reader:
             self._reader.close()
 
-    def _list(self) -> None:
-        timeline = Timeline(self._lister.step)
+    def _list(self, lister: PacketReader) -> None:
+        timeline = Timeline(lister.step)
         try:
-            with self._lister:
-                for index, (number, stamp, entry) in enumerate(self._lister.catalogue()):
+            with lister:
+                for index, (number, stamp, entry) in enumerate(lister.catalogue()):
                     if self._interrupted:
                         break
+                    self._stamped = lister.stamped
                     if entry:
                         self._entries.append(entry._replace(frame=index))
                     self._numbers.append(number)
@@ -227,6 +230,7 @@ class VideoReel(Reel):
         self._begun = entry.frame if entry else 0
         self._passed = self._begun - 1
         self._skipped.clear()
+        self._kept.clear()
         feed = (self._reader or self._reopen()).numbered(entry) if entry else None
         # Reading from the start always works, and is quick when nothing is decoded.
         self._feed = feed or islice(self._reopen().numbered() or (), entry.packet if entry else 0, None)
@@ -234,9 +238,9 @@ class VideoReel(Reel):
     def _reopen(self) -> PacketReader:
         if self._reader:
             self._reader.close()
-        self._reader = None
+        self._reader, self._feed = None, iter(())
         self._reader = PacketReader(self._path, self._name, CaptureSettings())
-        if self._lister.stamped:  # the others are mostly recorders' exports, whose damage threads would spread
+        if self._stamped:  # the others are mostly recorders' exports, whose damage threads would spread
             self._reader.use_all_cores()
         return self._reader
 
@@ -247,11 +251,12 @@ class VideoReel(Reel):
             if not needed:
                 self._skipped.add(number)
             for picture in self._reader.decode(number, packet, needed):
-                self._keep(picture)
+                self._keep(picture, index)
             if self._passed >= index or self._interrupted:
                 break
 
-    def _keep(self, picture: av.VideoFrame) -> None:
+    def _keep(self, picture: av.VideoFrame, wanted: int) -> None:
+        """A decoder may give many pictures at once: those from the `wanted` one on are all kept."""
         number = picture.pts or 0
         index = self._indices.get(number)
         if index is not None and index < self._begun:  # it refers to pictures before the keyframe
@@ -259,7 +264,8 @@ class VideoReel(Reel):
         self._passed = max(self._passed, _LEFT_OUT if index is None else index)
         self._kept[number] = picture
         self._kept.move_to_end(number)
-        while len(self._kept) > min(max(20, KEPT_PIXELS // (picture.width * picture.height)), 100):
+        room = min(max(WHOLE, KEPT_PIXELS // (picture.width * picture.height)), 100)
+        while len(self._kept) > room and self._indices.get(next(iter(self._kept)), _LEFT_OUT) < wanted:
             self._kept.popitem(last=False)
 
 

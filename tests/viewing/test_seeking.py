@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import pytest
 
+from surveil.monitor import seeking
 from surveil.monitor.seeking import open_reel
 from surveil.monitor.settings import CaptureSettings
 from surveil.monitor.sources import open_source
@@ -58,6 +59,16 @@ def test_awkward_encodings(tmp_path, name, options):
     source = write_video(tmp_path / "source.mp4", MOVING, seconds=6)
     subprocess.run([program("ffmpeg"), "-v", "error", "-ss", "0.3", "-i", source, *options.split(), tmp_path / name])
     check(tmp_path / name)
+
+
+def test_with_room_for_one_frame_those_that_a_decoder_gives_at_once_are_not_lost(tmp_path, monkeypatch):
+    monkeypatch.setattr(seeking, "KEPT_PIXELS", 0)
+    monkeypatch.setattr(seeking, "WHOLE", 1)
+    source, path = write_video(tmp_path / "source.mp4", MOVING, seconds=3), tmp_path / "b.mp4"
+    options = "-c:v", "libx264", "-x264-params", "keyint=25:bframes=5:b-adapt=0"
+    subprocess.run([program("ffmpeg"), "-v", "error", "-i", source, *options, path], check=True)
+    times, expected = check(path)
+    assert len(times) == len(expected) == 75
 
 
 def test_a_transport_stream_that_begins_mid_picture_and_whose_clock_restarts(tmp_path):
