@@ -131,19 +131,19 @@ class Menus(dict[str, QAction]):
             pages.addAction(self._add(name, text, f"Ctrl+{number}", lambda _, p=page: window.turn_to(p), True))
         self._menu.addSeparator()
         for name, (text, key) in OVERLAYS.items():
-            self._add(name, text, key, partial(window.set_overlay, name), checkable=True)
+            self._add(name, text, key, partial(window.look.set_overlay, name), checkable=True)
         self._menu.addSeparator()
         self._add("next source", "&Next source", "Ctrl+Tab", watch.choose_next)
         self._add("enlarge", "&One source, or all", "G", watch.enlarge)
         self._add("side", "&People and settings", "F9", watch.side.setVisible, checkable=True)
         self._add("bottom", "&Counts and timing", "F8", watch.bottom.setVisible, checkable=True)
         self._add("full screen", "&Full screen", "F11", window.toggle_full_screen)
-        self._add("reset", "R&eset layout", "", window.reset_layout)
+        self._add("reset", "R&eset layout", "", window.look.reset)
         self._menu.addSeparator()
         themes = QActionGroup(window)
         for theme in THEMES:
             text = f"{theme.capitalize()} colours"
-            themes.addAction(self._add(theme, text, "", lambda _, t=theme: window.set_theme(t), checkable=True))
+            themes.addAction(self._add(theme, text, "", lambda _, t=theme: window.look.set_theme(t), checkable=True))
 
     def _play(self) -> None:
         window = self._window

@@ -6,23 +6,24 @@ from functools import partial
 from pathlib import Path
 from tempfile import gettempdir
 
-from PyQt6.QtCore import QSize, Qt, QTimer
-from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QUndoGroup
-from PyQt6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QTabWidget, QVBoxLayout, QWidget
+from PyQt6.QtCore import Qt, QTimer
+from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QUndoGroup
+from PyQt6.QtWidgets import QMainWindow, QStackedWidget, QVBoxLayout, QWidget
 
 from surveil.config import Config, load_config
 from surveil.gui.background import Background
 from surveil.gui.banner import Banner, Messages
 from surveil.gui.editor import HINTS
+from surveil.gui.look import Look
 from surveil.gui.memory import Memory
-from surveil.gui.menus import OVERLAYS, TOOLS, Menus
+from surveil.gui.menus import TOOLS, Menus
 from surveil.gui.opening import Opener, dropped
 from surveil.gui.overlays import Overlays
 from surveil.gui.review_page import ReviewPage
 from surveil.gui.saver import Saver
 from surveil.gui.start_page import StartPage
 from surveil.gui.text import cause, label
-from surveil.gui.theme import THEMES, application_icon, apply_theme
+from surveil.gui.theme import application_icon
 from surveil.gui.transport import Transport
 from surveil.gui.watch_page import WatchPage
 from surveil.monitor.monitor import Scanner
@@ -31,7 +32,6 @@ from surveil.viewing.running import Viewing
 
 log = logging.getLogger(__name__)
 
-SIZE = QSize(1440, 860)
 TICK = 10  # milliseconds
 
 
@@ -54,6 +54,7 @@ class Window(QMainWindow):
         self.review = ReviewPage(self.overlays, self._renderer, config.capture)
         self.pages: dict[str, QWidget] = {"sources": self.start, "watch": self.watch, "review": self.review}
         self.opener, self.saver = Opener(self), Saver(self, self.background, self._current_settings)
+        self.look = Look(self)
         self.menus = Menus(self)
         self.hint, self.log_note = label(), label(quiet=True)
         self._new_viewing = partial(Viewing, sinks=sinks, load=load)
@@ -63,7 +64,7 @@ class Window(QMainWindow):
         logging.getLogger("surveil").addHandler(self._messages)
         self._arrange()
         self._connect()
-        self._recall()
+        self.look.recall()
         self._use(config)
         self.turn_to(self.start)
         self._timer = QTimer(self)
@@ -129,18 +130,7 @@ class Window(QMainWindow):
         for name in TOOLS:
             self.menus[name].setChecked(name == tool)
         if tool:
-            self.set_overlay("shapes", True)
-
-    def set_overlay(self, name: str, on: bool) -> None:
-        setattr(self.overlays, name, on)
-        self.menus[name].setChecked(on)
-        for cards in self.review.list, self.watch.people.list:
-            cards.redraw()
-
-    def set_theme(self, theme: str) -> None:
-        self.menus[theme].setChecked(True)
-        self.memory.put("theme", theme)
-        apply_theme(theme)
+            self.look.set_overlay("shapes", True)
 
     def cancel(self) -> None:
         self.set_tool("") if self.tool else self.toggle_full_screen()
@@ -153,13 +143,6 @@ class Window(QMainWindow):
 
     def toggle_full_screen(self) -> None:
         self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
-
-    def reset_layout(self) -> None:
-        for name, panel in self._panels().items():
-            panel.show()
-            self.menus[name].setChecked(True)
-        self.watch.reset_layout()
-        self.review.reset_layout()
 
     def report(self, error: BaseException) -> None:
         self.banner.say(cause(error))
@@ -189,7 +172,7 @@ class Window(QMainWindow):
             self.saver.before(self._leave_soon)
         event.setAccepted(self._leaving)
         if self._leaving:
-            self._memorise()
+            self.look.memorise()
 
     def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
         if event and dropped(event.mimeData()):
@@ -284,8 +267,6 @@ class Window(QMainWindow):
         self.watch.tuning.save.clicked.connect(self.menus["save"].trigger)
         self.watch.changed.connect(lambda: self.setWindowModified(True))
         self.watch.drawn.connect(lambda: self.set_tool("edit"))
-        if hints := QGuiApplication.styleHints():
-            hints.colorSchemeChanged.connect(self._follow_system)
         self.saver.warned.connect(self.banner.say)
         for speaker in self.saver, self.review:
             speaker.said.connect(self.hint.setText)
@@ -293,39 +274,3 @@ class Window(QMainWindow):
             part.failed.connect(self.report)
         for stack in self.watch.undo, self.review.undo:
             self.undo.addStack(stack)
-
-    def _follow_system(self) -> None:
-        if self.menus["system"].isChecked():
-            apply_theme("system")
-
-    def _splitters(self) -> dict[str, QSplitter]:
-        return {"columns": self.watch, "rows": self.watch.rows, "review": self.review.splitter}
-
-    def _panels(self) -> dict[str, QTabWidget]:
-        return {"side": self.watch.side, "bottom": self.watch.bottom}
-
-    def _recall(self) -> None:
-        memory = self.memory
-        if not self.restoreGeometry(memory.get_bytes("geometry")) and (screen := self.screen()):
-            self.resize(screen.availableSize().boundedTo(SIZE))
-        for name, splitter in self._splitters().items():
-            splitter.restoreState(memory.get_bytes(f"splitter/{name}"))
-        for name, panel in self._panels().items():
-            panel.setVisible(shown := memory.get(f"shown/{name}", True))
-            panel.setCurrentIndex(memory.get(f"tab/{name}", 0))
-            self.menus[name].setChecked(shown)
-        for name in OVERLAYS:
-            self.set_overlay(name, memory.get(f"overlay/{name}", getattr(self.overlays, name)))
-        self.set_theme(theme if (theme := memory.get("theme", "")) in THEMES else "system")
-
-    def _memorise(self) -> None:
-        memory = self.memory
-        memory.put_bytes("geometry", self.saveGeometry())
-        for name, splitter in self._splitters().items():
-            memory.put_bytes(f"splitter/{name}", splitter.saveState())
-        for name, panel in self._panels().items():
-            memory.put(f"shown/{name}", not panel.isHidden())
-            memory.put(f"tab/{name}", panel.currentIndex())
-        for name in OVERLAYS:
-            memory.put(f"overlay/{name}", getattr(self.overlays, name))
-        memory.flush()

@@ -76,7 +76,7 @@ def test_blur_leaves_no_detail_in_a_face(launch, video):
     user = launch().open(video)
     user.go_to(1.8)
     for name in "boxes", "labels", "trails":
-        user.window.set_overlay(name, False)
+        user.window.look.set_overlay(name, False)
     area = user.view.area
     box = QRectF(*np.multiply(user.view.moment.faces[0].box, area.width() / 320)).translated(area.topLeft()).toRect()
 
@@ -92,7 +92,7 @@ def test_blur_leaves_no_detail_in_a_face(launch, video):
 
 
 def test_several_sources_show_as_a_grid(launch, video, tmp_path):
-    (other := tmp_path / "<b>other.mp4").write_bytes(video.read_bytes())
+    (other := tmp_path / "<b>other.mp4").write_bytes(video.read_bytes() + bytes(8))  # a copy would count once
     user = launch().open(video)
     user.press("Ctrl+1")
     user.window.start.adding.setChecked(True)
