@@ -1,5 +1,6 @@
 """What the log holds of one visit: where its video is, and the tracks in it."""
 
+import logging
 import sqlite3
 from contextlib import closing
 from math import inf
@@ -13,6 +14,10 @@ from surveil.log.files import owned_path
 from surveil.log.schema import files_folder, open_log
 from surveil.monitor.recount import read_sightings
 from surveil.scanning.units import MAX_OVERLAP
+
+logger = logging.getLogger(__name__)
+
+_DISMISSALS = {"false": "was dismissed in the window", "replaced": "was replaced by another analysis of its recording"}
 
 
 class LoggedVisit(NamedTuple):
@@ -36,6 +41,8 @@ def read_visit(log: Path, person: int, margin: float, video: Path | None = None)
             if not row:
                 raise SettingsError(f"{log} has no visit {person}; `surveil report --visits` lists them")
             source, first, last, address, epoch, recording = row
+            for (reason,) in db.execute("SELECT reason FROM dismissed WHERE person = ?", (person,)):
+                logger.warning("Visit %d %s, and is in no report", person, _DISMISSALS[reason])
             start, stop = first - margin, last + margin + 1e-3
             own = video or next((p for p in (Path(address), log.parent / address) if p.is_file()), None)
             if own:

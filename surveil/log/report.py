@@ -16,6 +16,7 @@ from typing import Any, Literal, Self
 from surveil.errors import InputError, SettingsError
 from surveil.log.files import owned_path
 from surveil.log.motion import MotionSpan, read_motion
+from surveil.log.repeats import REPLACED
 from surveil.log.schema import files_folder, open_log
 
 Interval = Literal["hour", "day"]
@@ -86,8 +87,9 @@ class Report:
             raise InputError(f"{self._path}: {error}") from None
 
     def _choose(self, start: float | None, stop: float | None, sources: Sequence[str]) -> None:
-        known = self._db.execute("SELECT source, min(start), max(stop) FROM uptime GROUP BY source").fetchall()
-        names = [name for name, _, _ in known]
+        query = "SELECT source, min(start), max(stop) FROM uptime WHERE reason IS NOT ? GROUP BY source ORDER BY source"
+        known = self._db.execute(query, (REPLACED,)).fetchall()
+        self.all_sources = names = [name for name, _, _ in known]
         for source in sources:
             if source not in names:
                 raise SettingsError(f"the log has no source {source!r}; it has: {', '.join(names) or 'none'}")
@@ -176,13 +178,12 @@ class Report:
     def outages(self) -> list[dict[str, Any]]:
         """The spans of the range in which a source gave no frames, each with its first known reason."""
         found = []
-        query = (
-            "SELECT reason FROM uptime WHERE source = ? AND NOT up AND stop >= ? AND start < ? ORDER BY stop LIMIT 1"
-        )
+        query = """SELECT reason FROM uptime WHERE source = ? AND NOT up AND stop >= ? AND start < ? AND reason IS NOT ?
+            ORDER BY stop LIMIT 1"""
         for source, spans in self._watched.items():
             for (_, start), (stop, _) in pairwise([(0.0, self.start), *spans, (self.stop, 0.0)]):
                 if stop - start >= MIN_OUTAGE:
-                    [reason] = self._db.execute(query, (source, start, stop)).fetchone() or ["not running"]
+                    [reason] = self._db.execute(query, (source, start, stop, REPLACED)).fetchone() or ["not running"]
                     seconds = round(stop - start, 3)
                     found.append({"source": source, "start": start, "stop": stop, "seconds": seconds, "reason": reason})
         return found

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 from surveil.errors import InputError, SettingsError
 from surveil.log import formats
 from surveil.log.motion import MotionSpan
+from surveil.log.repeats import count_once
 from surveil.log.report import Interval, Report
 from surveil.log.schema import open_log
 from surveil.replacing import replacing
@@ -51,7 +52,7 @@ class Review(Report):
             self._people += " AND person IN (SELECT person FROM dwell WHERE zone = :zone)"
 
     def listing(self, limit: int) -> Listing:
-        sources = [name for (name,) in self._db.execute("SELECT DISTINCT source FROM uptime ORDER BY 1")]
+        sources = self.all_sources
         zones = [name for (name,) in self._db.execute("SELECT DISTINCT zone FROM dwell ORDER BY 1")]
         if self._kind == "motion":
             spans = self.motion()
@@ -85,13 +86,10 @@ def export(path: Path, chosen: Filter, target: Path) -> None:
             (formats.write_json if kind == ".json" else formats.write_html)(review, by, file)
 
 
-def dismiss(path: Path, people: Iterable[int], reason: Literal["false", "replaced"] = "false") -> None:
+def dismiss(path: Path, people: Iterable[int]) -> None:
     """Take visits, with their crossings and dwell, out of every report. Nothing is deleted."""
     with _writing(path) as db:
-        query = (
-            "INSERT INTO dismissed VALUES (?, ?) ON CONFLICT DO UPDATE SET reason = 'replaced' WHERE ?2 = 'replaced'"
-        )
-        db.executemany(query, [(person, reason) for person in people])
+        db.executemany("INSERT OR IGNORE INTO dismissed VALUES (?, 'false')", [(person,) for person in people])
 
 
 def restore(path: Path, people: Iterable[int]) -> None:
@@ -100,20 +98,15 @@ def restore(path: Path, people: Iterable[int]) -> None:
         db.executemany("DELETE FROM dismissed WHERE person = ? AND reason = 'false'", [(person,) for person in people])
 
 
-def forget_repeated_motion(path: Path, runs: Iterable[tuple[str, float | None]]) -> None:
-    """Where a recording, given by source and epoch, was analysed again, keep only the later spans of motion."""
+def replace_repeats(path: Path, runs: Iterable[tuple[str, float]]) -> None:
+    """Count the recordings of some runs, given by source and epoch, only once."""
     with _writing(path) as db:
-        db.executemany(
-            """DELETE FROM motion WHERE uptime IN (SELECT id FROM uptime WHERE source = ?1 AND epoch = ?2) AND EXISTS (
-                SELECT * FROM uptime AS later WHERE source = ?1 AND epoch = ?2 AND later.id > motion.uptime
-                AND motion.start BETWEEN later.start AND later.stop)""",
-            runs,
-        )
+        count_once(db, (), runs)
 
 
 @contextmanager
 def _writing(path: Path) -> Iterator[sqlite3.Connection]:
-    """A run may be writing too; it never touches this table."""
+    """A run may be writing too."""
     open_log(path).close()  # opening to write would create a log that has gone
     try:
         with closing(open_log(path, write=True)) as db, db:

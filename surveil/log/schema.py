@@ -74,7 +74,13 @@ MIGRATIONS = [
         person INTEGER PRIMARY KEY,
         reason TEXT NOT NULL);  -- false: the user says so; replaced: the recording was analysed again
     """,
+    """
+    CREATE TABLE footage (  -- the recording that a run's span came from, as in recordings.digest
+        uptime INTEGER PRIMARY KEY REFERENCES uptime, digest TEXT NOT NULL);
+    CREATE INDEX footage_digest ON footage (digest);
+    """,
 ]
+READABLE = 2  # the later versions add only what writers use
 
 
 def files_folder(db: Path) -> Path:
@@ -118,6 +124,6 @@ def _version(connection: sqlite3.Connection, path: Path, write: bool) -> int:
         raise InputError(f"{path}: not a surveil log")
     if version > len(MIGRATIONS):
         raise InputError(f"{path}: written by a newer surveil (log version {version}); upgrade to read it")
-    if version < len(MIGRATIONS) and not write:
+    if version < READABLE and not write:
         raise InputError(f"{path}: written by an older surveil; one `surveil run` on it brings it up to date")
     return version

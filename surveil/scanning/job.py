@@ -15,6 +15,7 @@ from surveil.config import Config
 from surveil.credentials import redact
 from surveil.errors import InputError, SettingsError, SurveilError
 from surveil.images import find_files
+from surveil.log.footage import digest
 from surveil.log.report import local
 from surveil.log.schema import files_folder
 from surveil.log.settings import LogSettings
@@ -24,7 +25,7 @@ from surveil.monitor.sources import VIDEO_SUFFIXES
 from surveil.scanning.clock import ORIGINS, Clock, Start, camera_name, find_start
 from surveil.scanning.ledger import Ledger
 from surveil.scanning.overlaps import trim_overlaps
-from surveil.scanning.recordings import Recording, Survey, absolute, digest, has_grown, printable, survey
+from surveil.scanning.recordings import Recording, Survey, absolute, has_grown, printable, survey
 from surveil.scanning.units import Unit, lead_seconds, plan, reels
 from surveil.scanning.work import Order, model_digest
 from surveil.scanning.workers import Workers

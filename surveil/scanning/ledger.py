@@ -11,6 +11,7 @@ from typing import NamedTuple
 from surveil.config import Config
 from surveil.log.files import Files, Picture
 from surveil.log.recorder import MAX_GAP
+from surveil.log.repeats import count_once
 from surveil.log.store import Batch, Span, Store
 from surveil.monitor.counting import describe
 from surveil.monitor.recount import count_visits, read_sightings, uncounted, visits_in
@@ -43,6 +44,7 @@ class Ledger:
         self._open: dict[int, Layout] = {}
         self._qualities: dict[int, float] = {}  # of the open visits' pictures
         self._pictures_fail = False
+        self._digests: list[str] = []
         self.added = 0
         self._settle_numbers()
 
@@ -57,6 +59,7 @@ class Ledger:
 
     def enter(self, recordings: list[Recording]) -> None:
         """Add recordings, or note that they have moved or grown."""
+        self._digests += (recording.digest for recording in recordings)
         with self._store.transaction() as db:
             for recording in recordings:
                 row = *astuple(replace(recording, keyframes=[]))[:10], json.dumps(recording.shared)
@@ -100,10 +103,14 @@ class Ledger:
         self.added += sum(1 - bool(join.earlier) - bool(join.later) for join in joins)
 
     def close(self) -> None:
-        """End the visits that await a unit which will not come now, and apply the user's retention."""
+        """End the visits that await a unit which will not come now, replace those of runs, and apply the retention."""
         with self._store.transaction():
             for person, layout in list(self._open.items()):
                 self._close([person], layout)
+            if replaced := count_once(self._db, self._digests):
+                log.info(
+                    "%s: %d visit(s) that a run had logged from these files are replaced", self._store.path, replaced
+                )
         while self._files.apply_retention():
             pass
 

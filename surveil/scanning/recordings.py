@@ -1,15 +1,14 @@
 """A file to scan: knowing it again, and finding out how long it is."""
 
-import hashlib
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from surveil.errors import InputError
+from surveil.log.footage import BLOCK, digest
 from surveil.monitor.excerpts import Excerpt, Keyframe
 
-BLOCK, BLOCKS = 16384, 32  # what is read of a file to know it again
 MAX_DAYS = 31  # in one file
 
 
@@ -66,18 +65,6 @@ class Survey(NamedTuple):
     tags: dict[str, str]
     keyframes: list[Keyframe]
     losses: list[str]
-
-
-def digest(path: Path, size: int) -> str:
-    """Of blocks throughout the first `size` bytes. The header's follows a colon, since finishing a file changes it."""
-    head, body = hashlib.sha256(), hashlib.sha256(str(size).encode())
-    with path.open("rb") as file:
-        head.update(file.read(min(BLOCK, size)))
-        stride = max(BLOCK, size // BLOCKS)
-        for start in [*range(BLOCK, size, stride), max(BLOCK, size - BLOCK)]:
-            file.seek(start)
-            body.update(file.read(max(0, min(BLOCK, size - start))))
-    return f"{body.hexdigest()[:32]}:{head.hexdigest()[:32]}"
 
 
 def has_grown(path: Path, size: int, before: Recording) -> bool:

@@ -5,20 +5,18 @@ Live sources take a change from the next frame on. Recordings are analysed ahead
 """
 
 import threading
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
-from pathlib import Path
-from time import sleep
+from time import monotonic, sleep
 
 from surveil.config import Config
 from surveil.errors import InputError
 from surveil.frames import Frame
-from surveil.log.review import dismiss, forget_repeated_motion
+from surveil.log.review import replace_repeats
 from surveil.monitor.monitor import Monitor, Scanner
 from surveil.monitor.seeking import can_seek
 from surveil.monitor.settings import Layout, SourceSettings
@@ -28,6 +26,8 @@ from surveil.session import Session, Sink, load_detector
 from surveil.viewing.history import History, moment_of
 from surveil.viewing.moments import Moment
 from surveil.viewing.player import Player
+
+SETTLE_SECONDS = 2.0  # between replacements of the visits that earlier analyses logged
 
 
 @dataclass(eq=False)
@@ -70,9 +70,6 @@ class Viewing:
         self._closed = False
         self._loader = ThreadPoolExecutor(1, "settings")
         self._starts: dict[int, datetime] = {}
-        # By source, the time and number of each visit that a recording gave in this pass, and in earlier ones.
-        self._logged: defaultdict[str, list[tuple[float, int]]] = defaultdict(list)
-        self._outdated: defaultdict[str, list[tuple[float, int]]] = defaultdict(list)
         if after:
             after.close()
         self._thread = threading.Thread(target=self._run, args=[after], name="pipeline", daemon=True)
@@ -160,7 +157,7 @@ class Viewing:
         self._changed.clear()
         if self._closed:
             return
-        self.error, config, again = None, self.config, bool(self.feeds)
+        self.error, config = None, self.config
         sources = [self._try_source(settings) for settings in config.sources]
         self.replaying = all(can_seek(source) for source in sources if source)
         detector = self._load(config)
@@ -169,28 +166,27 @@ class Viewing:
                 if self._changed.is_set():
                     return
                 self._session, self.failures = session, session.failures
-            while self._logged:
-                name, visits = self._logged.popitem()
-                self._outdated[name] = sorted(self._outdated[name] + visits, reverse=True)
             self._renew_feeds(list(session.sources), sources)
             recorded = {
                 feed.name for feed, source in zip(self.feeds, sources, strict=True) if source and can_seek(source)
             }
             players = [feed.player for feed in self.feeds if feed.player]
+            runs, due = set(), monotonic() + SETTLE_SECONDS
             with closing(session.results()) as results:
                 for result in results:
-                    self._take(result, result.source in recorded, partial(self._preview, config, detector))
+                    self._take(result, partial(self._preview, config, detector))
+                    if result.frame and result.source in recorded:
+                        runs.add((result.source, result.epoch))
+                    if monotonic() > due:
+                        with suppress(InputError):  # a full or locked log must not stop the counting
+                            self._settle(runs)
+                        due = monotonic() + SETTLE_SECONDS
                     while any(player.hurried for player in players) and not session.stopping:
                         sleep(0.005)
-        if again and config.log.db:
-            forget_repeated_motion(
-                config.log.db, [(feed.name, feed.history.epoch) for feed in self.feeds if feed.player]
-            )
+        self._settle(runs)
 
-    def _take(self, result: Result, recorded: bool, preview: Callable[[Feed, Frame], Moment]) -> None:
+    def _take(self, result: Result, preview: Callable[[Feed, Frame], Moment]) -> None:
         feed = next(feed for feed in self.feeds if feed.name == result.source)
-        if recorded and self.config.log.db:
-            self._replace_visits(self.config.log.db, result)
         for sink in self._sinks:
             sink.write(result)
         if not self._changed.is_set():  # an end that was asked for is not the source's
@@ -198,13 +194,10 @@ class Viewing:
         if result.frame and feed.player and not feed.player.preview:  # by now the detector is compiled
             feed.player.preview = partial(preview, feed)
 
-    def _replace_visits(self, db: Path, result: Result) -> None:
-        """An earlier pass's visits go only as this one reaches them, so that closing half-way loses none."""
-        self._logged[result.source] += ((e.time, e.person) for e in result.events if e.kind == "arrived")
-        outdated = self._outdated[result.source]
-        if result.frame and outdated and outdated[-1][0] <= result.time:
-            dismiss(db, [person for time, person in outdated if time <= result.time], "replaced")
-            outdated[:] = [visit for visit in outdated if visit[0] > result.time]
+    def _settle(self, runs: set[tuple[str, float]]) -> None:
+        """Earlier visits go only as this pass reaches them, so that closing half-way loses none."""
+        if runs and self.config.log.db:
+            replace_repeats(self.config.log.db, runs)
 
     def _try_source(self, settings: SourceSettings) -> Source | None:
         with suppress(InputError):  # the session says why

@@ -8,6 +8,7 @@ import cv2
 import pytest
 
 from surveil.export.sheet import GAP, SIDE
+from surveil.log.review import dismiss
 from tests.scanning.footage import remux, scan
 
 
@@ -34,6 +35,8 @@ def test_contact_sheets_and_a_clip(surveil, video, walker_video, tmp_path):
     assert "0 visit(s)" in surveil("export", "none.jpg", "--to", "2001-01-01").err
     assert "1 visit(s)" in surveil("export", walker_video, "walker.jpg").err
     assert surveil("export", "--visit", 2, "two.mp4").status == 0
+    dismiss(tmp_path / "surveil.db", [1])
+    assert "Visit 1 was dismissed" in surveil("export", "--visit", 1, "one.mp4").err
     assert "has no visit 3" in surveil("export", "--visit", 3, "three.mp4").err
 
 

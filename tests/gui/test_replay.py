@@ -104,3 +104,8 @@ def test_closing_half_way_through_a_second_analysis_loses_no_visit_and_doubles_n
     finally:
         gate.set()
     assert [(visit["person"], visit["position"]) for visit in user.logged()[0]] == [(3, 0.52), (2, 2.52)]
+
+
+def test_a_recording_that_is_opened_in_a_second_window_counts_once(launch, video):
+    assert [visit["person"] for visit in launch().open(video).logged()[0]] == [1, 2]
+    assert [visit["person"] for visit in launch().open(video).logged()[0]] == [3, 4]
