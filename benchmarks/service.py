@@ -18,8 +18,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from benchmarks.logs import write_log
 from surveil import demo
-from surveil.log.schema import open_log
 from tests.scenes import LINE, session_for, write_video
 from tests.servers import RtspCamera, running, wait_for
 
@@ -39,18 +39,7 @@ def memory(folder, camera):
 
 def report(folder, camera):
     """Whole-process time of reports on a million visits and crossings in 100 days."""
-    start, step = 1_767_225_600, 8.64
-    with closing(open_log(folder / "a.db", write=True)) as db:
-        db.executescript(f"""BEGIN;
-            INSERT INTO uptime (id, source, address, up, start, stop, epoch)
-            VALUES (1, 'door', 'door', 1, {start}, {start + step * 1e6}, {start});
-            WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1000000) INSERT INTO visits
-            SELECT i, 'door', 1, {start} + {step} * i, {start} + {step} * i + 3, 70, 75,
-                '{{"main": 70}}', 'closed' FROM n;
-            INSERT INTO crossings SELECT person, source, 'door', 'in', first_seen + 1 FROM visits;
-            INSERT INTO dwell SELECT person, 'till', 2 FROM visits;
-            INSERT INTO files SELECT 'a/' || person || '.jpg', source, person, first_seen, last_seen, 1 FROM visits;
-            COMMIT""")
+    write_log(folder / "a.db", 1_000_000)
     day = "--from 2026-02-01 --to 2026-02-01"
     for options in day, f"{day} --json", f"{day} --csv", f"{day} --html", "--by day":
         began = time.monotonic()

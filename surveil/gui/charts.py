@@ -1,5 +1,7 @@
 """Detections for each person by cascade, as in figure 21 of the McCascade paper; and the counts over time."""
 
+from itertools import chain
+
 import numpy as np
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QBrush
@@ -58,7 +60,7 @@ class CountsPanel(QWidget):
         return bars
 
     def _show_changes(self, feed: Feed | None, changes: list[Change]) -> None:
-        rows = np.array(changes or [Change(0, 0, 0)], float)
+        rows = np.fromiter(chain.from_iterable(changes or [Change(0, 0, 0)]), float).reshape(-1, 3)
         if len(rows) > MAX_STEPS:  # each step stands for several, at their highest
             starts = np.linspace(0, len(rows) - 1, MAX_STEPS).astype(int)
             rows = np.column_stack([rows[starts, 0], np.maximum.reduceat(rows[:, 1:], starts)])

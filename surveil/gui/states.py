@@ -38,6 +38,8 @@ def player_status(player: Player) -> Status | None:
         return Status("Cannot be played", cause(player.error), blocking=True, bad=True)
     if not player.moment.frame:
         return Status("Opening…", blocking=True)
+    if player.listing and player.reel:
+        return Status("Seeking…", f"The file has been read up to {position(player.reel.times[-1])}.")
     if player.moment.frame.time > player.notes.reach + 1e-5:
         return Status("Not counted yet", f"The analysis is at {position(max(player.notes.reach, 0))}.")
     if player.at_end and not player.playing:

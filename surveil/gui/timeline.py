@@ -102,10 +102,13 @@ class Timeline(QWidget):
     def _draw_marks(self, painter: QPainter, band: QRectF) -> None:
         """Visits are thick bars with a dark start, in lanes where they overlap. Motion is a thin one below them."""
         ends, visit, motion = [-inf] * LANES, QColor(LOOKS["main"].colour), QColor("#e69f00")
-        for mark in sorted(self.marks, key=lambda mark: mark.start):
-            left = self.x_of(mark.start)
-            width = max(2.0, self.x_of(mark.stop) - left)
-            if mark.person:
+        scale = band.width() / (self.length or 1)
+        # A long recording has many marks to a pixel, and one of them shows as much as all.
+        bars = {(int(start * scale), int(stop * scale), not person) for start, stop, person in self.marks}
+        for start, stop, faceless in sorted(bars):
+            left = band.left() + min(max(start, 0), band.width())
+            width = max(2.0, band.left() + min(stop, band.width()) - left)
+            if not faceless:
                 lane = next((lane for lane, end in enumerate(ends) if end < left - 4), ends.index(min(ends)))
                 ends[lane] = max(ends[lane], left + width)
                 painter.fillRect(QRectF(left, band.top() + 2 + 7 * lane, width, 6), visit)

@@ -3,7 +3,6 @@
 import base64
 import csv
 import json
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
@@ -146,7 +145,7 @@ def write_text(report: Report, by: Interval, file: IO[str]) -> None:
         file.write("The log is empty.\n")
         return
     file.write(f"From {_clock(report.start)} to {_clock(report.stop)} {local(report.stop):%Z}\n")
-    outages, motion = report.outages(), Counter(span.source for span in report.motion())
+    outages, motion = report.outages(), report.count_motion()
     for total, tallies in _by_source(report, by):
         file.write(f"\n{total.source}\n")
         _write_table(_count_rows(total, _without_long_gaps(tallies), by), file)
@@ -184,7 +183,7 @@ def write_html(report: Report, by: Interval, file: IO[str]) -> None:
     sources = [(total, tallies, _count_rows(total, tallies, by)) for total, tallies in _by_source(report, by)]
     values: dict[str, Any] = {"report": report, "by": by, "sources": sources, "zone": f"{local(report.stop):%Z}"}
     values |= {"outages": report.outages(), "visits": list(report.visits(latest=HTML_VISITS))}
-    values["motion"] = report.motion()[-HTML_VISITS:]
+    values["motion"] = report.motion(latest=HTML_VISITS)
     file.writelines(environment.get_template("report.html").generate(values))
 
 

@@ -1,7 +1,13 @@
 """The log's spans of motion with no face."""
 
+import json
 import sqlite3
+from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
+
+_WITHIN = """FROM motion CROSS JOIN uptime ON id = motion.uptime
+    WHERE motion.stop >= ? AND motion.start < ? AND source IN (SELECT value FROM json_each(?))"""
 
 
 class MotionSpan(NamedTuple):
@@ -15,17 +21,14 @@ class MotionSpan(NamedTuple):
 
 
 def read_motion(
-    db: sqlite3.Connection,
-    start: float = float("-inf"),
-    stop: float = float("inf"),
-    source: str | None = None,
-    address: str | None = None,
+    db: sqlite3.Connection, start: float, stop: float, sources: Sequence[str], latest: int | None = None
 ) -> list[MotionSpan]:
-    """The spans that reach into a range, in order; of one source or one recording, if given. See `open_log`."""
-    rows = db.execute(
-        """SELECT source, address, epoch, motion.start, motion.stop FROM motion CROSS JOIN uptime ON id = motion.uptime
-        WHERE motion.stop >= ?1 AND motion.start < ?2 AND (?3 IS NULL OR source = ?3) AND (?4 IS NULL OR address = ?4)
-        ORDER BY motion.start""",
-        (start, stop, source, address),
-    )
-    return [MotionSpan(*row) for row in rows]
+    """The spans of some sources that reach into a range, or the `latest` few to end; in order of their start."""
+    query = f"SELECT source, address, epoch, motion.start, motion.stop {_WITHIN} ORDER BY motion.stop DESC LIMIT ?"
+    rows = db.execute(query, (start, stop, json.dumps(list(sources)), latest or -1))
+    return sorted(map(MotionSpan._make, rows), key=lambda span: span.start)
+
+
+def count_motion(db: sqlite3.Connection, start: float, stop: float, sources: Sequence[str]) -> Counter[str]:
+    rows = db.execute(f"SELECT source, count(*) {_WITHIN} GROUP BY source", (start, stop, json.dumps(list(sources))))
+    return Counter(dict(rows))

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -15,7 +15,7 @@ from typing import Any, Literal, Self
 
 from surveil.errors import InputError, SettingsError
 from surveil.log.files import owned_path
-from surveil.log.motion import MotionSpan, read_motion
+from surveil.log.motion import MotionSpan, count_motion, read_motion
 from surveil.log.repeats import REPLACED
 from surveil.log.schema import files_folder, open_log
 
@@ -124,7 +124,8 @@ class Report:
                 (SELECT epoch FROM uptime WHERE id = uptime),
                 (SELECT json_group_object(zone, round(seconds, 3)) FROM dwell WHERE person = visits.person),
                 (SELECT path FROM files WHERE person = visits.person)
-            FROM visits WHERE {{within}} ORDER BY first_seen {"DESC" if latest else ""} LIMIT :limit""",
+            FROM visits INDEXED BY visits_time  -- or all of them would be read and sorted before the first is given
+            WHERE {{within}} ORDER BY first_seen {"DESC" if latest else ""} LIMIT :limit""",
             "first_seen",
             limit=latest or -1,
         )
@@ -150,9 +151,13 @@ class Report:
         rows = self._select(f"SELECT {', '.join(columns)} FROM crossings WHERE {{within}} ORDER BY time", "time")
         return (dict(zip(columns, row, strict=True)) for row in rows)
 
-    def motion(self) -> list[MotionSpan]:
-        """The spans of motion with no face that reach into the range."""
-        return [span for span in read_motion(self._db, self.start, self.stop) if span.source in self.sources]
+    def motion(self, latest: int | None = None) -> list[MotionSpan]:
+        """The spans of motion with no face that reach into the range, in order; or the `latest` few to end."""
+        return read_motion(self._db, self.start, self.stop, self.sources, latest)
+
+    def count_motion(self) -> Counter[str]:
+        """By source."""
+        return count_motion(self._db, self.start, self.stop, self.sources)
 
     def counts(self, by: Interval) -> list[Tally]:
         """A tally for each source and each local hour or day, also those in which nothing was seen.

@@ -55,8 +55,8 @@ class Review(Report):
         sources = self.all_sources
         zones = [name for (name,) in self._db.execute("SELECT DISTINCT zone FROM dwell ORDER BY 1")]
         if self._kind == "motion":
-            spans = self.motion()
-            return Listing(list(map(self._as_visit, spans[: -limit - 1 : -1])), len(spans), sources, zones)
+            spans = reversed(self.motion(latest=limit))
+            return Listing(list(map(self._as_visit, spans)), self.count_motion().total(), sources, zones)
         [count] = self._select("SELECT count(*) FROM visits WHERE {within}", "first_seen").fetchone()
         return Listing(list(self.visits(latest=limit)), count, sources, zones)
 

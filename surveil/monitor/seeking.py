@@ -7,6 +7,7 @@ the packets once, and each goes to the decoder with its number as its timestamp.
 import heapq
 import threading
 from abc import ABC, abstractmethod
+from array import array
 from bisect import bisect_right
 from collections import OrderedDict
 from collections.abc import Iterator, MutableSequence
@@ -38,7 +39,7 @@ class Reel(ABC):
     """
 
     def __init__(self) -> None:
-        self.times: MutableSequence[float] = []
+        self.times: MutableSequence[float] = array("d")
         self.complete = False
         self.length = 0.0
         self._interrupted = False
@@ -167,8 +168,8 @@ class VideoReel(Reel):
     def __init__(self, path: Path, name: str) -> None:
         super().__init__()
         self._path, self._name = path, name
-        self._numbers: list[int] = []  # each frame's packet
-        self._indices: dict[int, int] = {}  # each packet's frame
+        self._numbers = array("i")  # each frame's packet
+        self._indices = array("i")  # each packet's frame
         self._entries: list[Entry] = []
         self._kept: OrderedDict[int, av.VideoFrame] = OrderedDict()
         self._lost: set[int] = set()
@@ -217,14 +218,18 @@ class VideoReel(Reel):
                     if entry:
                         self._entries.append(entry._replace(frame=index))
                     self._numbers.append(number)
+                    while len(self._indices) <= number:
+                        self._indices.append(_LEFT_OUT)
                     self._indices[number] = index
-                    self.times.append(
-                        timeline.place(stamp)
-                    )  # last, since it tells other threads that the rest is there
-                    self.length = max(self.length, self.times[-1])
+                    self.times.append(time := timeline.place(stamp))  # last: it tells others that the rest is there
+                    if time > self.length:
+                        self.length = time
         finally:
             self.length = self.times[-1] if self.times else 0.0
             self.complete = True
+
+    def _index_of(self, number: int) -> int:
+        return self._indices[number] if 0 <= number < len(self._indices) else _LEFT_OUT
 
     def _start_at(self, entry: Entry | None) -> None:
         self._begun = entry.frame if entry else 0
@@ -247,7 +252,7 @@ class VideoReel(Reel):
     def _decode_to(self, index: int) -> None:
         assert self._reader
         for number, packet in self._feed:
-            needed = self._indices.get(number, index) >= index - WHOLE
+            needed = not 0 <= self._index_of(number) < index - WHOLE
             if not needed:
                 self._skipped.add(number)
             for picture in self._reader.decode(number, packet, needed):
@@ -258,14 +263,14 @@ class VideoReel(Reel):
     def _keep(self, picture: av.VideoFrame, wanted: int) -> None:
         """A decoder may give many pictures at once: those from the `wanted` one on are all kept."""
         number = picture.pts or 0
-        index = self._indices.get(number)
-        if index is not None and index < self._begun:  # it refers to pictures before the keyframe
+        index = self._index_of(number)
+        if 0 <= index < self._begun:  # it refers to pictures before the keyframe
             return
-        self._passed = max(self._passed, _LEFT_OUT if index is None else index)
+        self._passed = max(self._passed, index)
         self._kept[number] = picture
         self._kept.move_to_end(number)
         room = min(max(WHOLE, KEPT_PIXELS // (picture.width * picture.height)), 100)
-        while len(self._kept) > room and self._indices.get(next(iter(self._kept)), _LEFT_OUT) < wanted:
+        while len(self._kept) > room and self._index_of(next(iter(self._kept))) < wanted:
             self._kept.popitem(last=False)
 
 

@@ -36,7 +36,7 @@ class LoggedNotes:
             (source, run_epoch, epoch, stop),
         )
         self._visits = [Mark(*row) for row in rows]
-        spans = read_motion(self._db, epoch, stop, source)
+        spans = read_motion(self._db, epoch, stop, [source])
         self._motion = [Mark(span.start - epoch, span.stop - epoch) for span in spans if span.epoch == run_epoch]
 
     def marks(self) -> list[Mark]:

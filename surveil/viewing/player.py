@@ -23,6 +23,7 @@ class Player:
     """Its commands return at once, from any thread, and `moment` follows.
 
     position: the time shown, or on its way. waiting: it would play on, but the analysis is not that far.
+    listing: it would seek, but the list of the file's frames is not that far.
     preview: finds the faces in a paused frame that the analysis has not reached.
     """
 
@@ -31,7 +32,7 @@ class Player:
         self.preview: Callable[[Frame], Moment] | None = None
         self.moment = Moment()
         self.position, self.playing, self.speed = start, playing, 1.0
-        self.waiting = self.seeking = self.late = False
+        self.waiting = self.listing = self.seeking = self.late = False
         self.error: Exception | None = None
         self.reel: Reel | None = None
         self._source = source
@@ -56,7 +57,7 @@ class Player:
     def hurried(self) -> bool:
         """Should the analysis stand back, and leave the processor to the picture?"""
         ahead = self.notes.reach > self.position + NEAR * self.speed
-        return self.seeking or (self.playing and self.late and ahead)
+        return self.seeking or self.listing or (self.playing and self.late and ahead)
 
     def play(self) -> None:
         if self.at_end:
@@ -113,7 +114,7 @@ class Player:
         except Exception as error:
             self.error = error
         finally:
-            self.playing = self.seeking = False
+            self.playing = self.listing = self.seeking = False
 
     def _turn(self, reel: Reel) -> float:
         """Do what is due, and return the seconds until more may be."""
@@ -121,7 +122,9 @@ class Player:
         with self._lock:
             goal = self._goal
             if goal and not reel.complete and (not reel.times or reel.times[-1] < (goal[0] or 0)):
+                self.listing = bool(current)
                 return POLL
+            self.listing = False
             self._goal, self.waiting = None, self.waiting and self.playing and not goal
         if goal:
             time, steps = goal

@@ -7,6 +7,7 @@ import pytest
 from PyQt6.QtCore import QPoint, Qt
 from PyQt6.QtTest import QTest
 
+from surveil.monitor.seeking import PacketReader
 from surveil.monitor.settings import CaptureSettings
 from surveil.monitor.sources import open_source
 from tests.scenes import LINE, TWO_VISITS, SquareDetector, picture, write_video
@@ -109,3 +110,23 @@ def test_closing_half_way_through_a_second_analysis_loses_no_visit_and_doubles_n
 def test_a_recording_that_is_opened_in_a_second_window_counts_once(launch, video):
     assert [visit["person"] for visit in launch().open(video).logged()[0]] == [1, 2]
     assert [visit["person"] for visit in launch().open(video).logged()[0]] == [3, 4]
+
+
+def test_a_seek_past_what_is_listed_of_a_long_file_says_so_and_arrives(launch, video, monkeypatch):
+    gate, catalogue = Event(), PacketReader.catalogue
+
+    def held(reader):
+        for index, row in enumerate(catalogue(reader)):
+            if index == 30:
+                gate.wait()
+            yield row
+
+    monkeypatch.setattr(PacketReader, "catalogue", held)
+    try:
+        user = launch().open(video)
+        user.player.seek(4.0)
+        user.wait(lambda: user.status[0] == "Seeking…")
+        assert user.player.hurried and user.frame == 0
+    finally:
+        gate.set()
+    user.wait(lambda: user.frame == 100 and not user.player.hurried)
