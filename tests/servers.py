@@ -102,6 +102,17 @@ class RtspCamera(Server):
 
 
 class Broker(Server):
-    def start(self):
-        (self.folder / "mosquitto.conf").write_text(f"listener {self.port} 127.0.0.1\nallow_anonymous true\n")
+    def start(self, tls=False):
+        """With `tls`, its certificate is cert.pem in its folder."""
+        lines = [
+            "user root",
+            f"listener {self.port} 127.0.0.1",
+            "allow_anonymous true",
+        ]  # root stays so, to read its key
+        if tls:
+            request = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=broker -addext"
+            command = program("openssl"), *request.split(), "subjectAltName=IP:127.0.0.1"
+            subprocess.run(command, cwd=self.folder, check=True, capture_output=True)
+            lines += "certfile cert.pem", "keyfile key.pem"
+        (self.folder / "mosquitto.conf").write_text("\n".join([*lines, ""]))
         self.launch(program("mosquitto"), "-c", "mosquitto.conf")

@@ -3,6 +3,8 @@
 import json
 import logging
 import socket
+import ssl
+import sys
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
@@ -18,6 +20,7 @@ from surveil.results import Result
 log = logging.getLogger(__name__)
 
 MAX_QUEUED = 10_000  # messages held for a broker that is away; later ones are dropped
+_HANGS_UP = "hangs up without an answer (do mqtt.tls and mqtt.port suit it?)"
 
 
 class Publisher:
@@ -28,6 +31,7 @@ class Publisher:
         self._broker = f"MQTT broker {settings.host}:{settings.port}"
         self._states: dict[str, str] = {}
         self._trouble: str | None = None
+        self._answered = False
         self._client = client = Client(CallbackAPIVersion.VERSION2)
         if settings.username:
             client.username_pw_set(expand(settings.username), settings.password and expand(settings.password))
@@ -38,7 +42,8 @@ class Publisher:
         client.connect_timeout = 2
         client.will_set(f"{self._root}/status", "offline", qos=1, retain=True)
         client.on_connect = self._connected
-        client.on_connect_fail = lambda *_: self._report("cannot be reached")
+        client.on_connect_fail = self._failed
+        client.on_disconnect = self._disconnected
         client.connect_async(settings.host, settings.port, keepalive=30)
         client.loop_start()
 
@@ -69,6 +74,7 @@ class Publisher:
         self._client.publish(f"{self._root}/{quote(result.source, safe='')}/{kind}", message, qos=1, retain=retain)
 
     def _connected(self, client: Client, _data: Any, _flags: Any, reason: Any, _properties: Any) -> None:
+        self._answered = True
         if reason.is_failure:
             self._report(f"refuses the connection ({reason})")
             return
@@ -76,6 +82,22 @@ class Publisher:
             log.info("The %s is connected", self._broker)
         self._trouble = None
         client.publish(f"{self._root}/status", "online", qos=1, retain=True)
+
+    def _failed(self, _client: Client, _data: Any) -> None:
+        error = sys.exception()  # paho calls this while it handles the error
+        if isinstance(error, ssl.SSLCertVerificationError):
+            self._report(
+                f"has a certificate that is not trusted ({error.verify_message}; SSL_CERT_FILE can name yours)"
+            )
+        elif isinstance(error, ssl.SSLError | ConnectionResetError):
+            self._report(_HANGS_UP)
+        else:
+            self._report("cannot be reached")
+
+    def _disconnected(self, _client: Client, _data: Any, _flags: Any, reason: Any, _properties: Any) -> None:
+        if reason.is_failure and not self._answered:
+            self._report(_HANGS_UP)
+        self._answered = False
 
     def _report(self, trouble: str) -> None:
         if trouble != self._trouble:

@@ -1,6 +1,7 @@
 """MQTT, against mosquitto, and Prometheus."""
 
 import json
+from contextlib import closing
 from http.client import HTTPConnection
 
 import pytest
@@ -40,6 +41,25 @@ def test_a_dead_broker_does_not_stop_counting(video, caplog):
     session = session_for(video, mqtt={"host": "127.0.0.1", "port": free_port()})
     wait_for(lambda: "cannot be reached" in caplog.text)
     assert list(session.results())[-1].counts.total == 2
+
+
+@pytest.mark.parametrize(
+    ("serves", "asks", "words"), [(True, True, "not trusted"), (True, False, "mqtt.tls"), (False, True, "mqtt.tls")]
+)
+def test_trouble_with_tls_is_named(broker, video, caplog, serves, asks, words):
+    pytest.importorskip("paho.mqtt.client")
+    broker.start(tls=serves)
+    with closing(session_for(video, mqtt={"host": "127.0.0.1", "port": broker.port, "tls": asks})):
+        assert words in wait_for(lambda: caplog.text)
+
+
+def test_a_certificate_of_ones_own_is_trusted(broker, video, caplog, monkeypatch):
+    pytest.importorskip("paho.mqtt.client")
+    broker.start(tls=True)
+    monkeypatch.setenv("SSL_CERT_FILE", str(broker.folder / "cert.pem"))
+    with closing(session_for(video, mqtt={"host": "127.0.0.1", "port": broker.port, "tls": True})) as session:
+        wait_for(session.sinks[0]._client.is_connected)
+    assert not caplog.text
 
 
 def test_metrics(video):
