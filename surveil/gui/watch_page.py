@@ -122,7 +122,7 @@ class WatchPage(QSplitter):
             if panel.isVisible():
                 panel.refresh(chosen)
         self.tuning.effect.setText(
-            "A change analyses the recording again, and the new counts replace the old ones in the log."
+            "A change analyses the recording again, and the new counts replace those in the log, except a scan's."
             if viewing.replaying
             else "A change applies from the next frame. Visits and counts go on."
         )
