@@ -21,9 +21,9 @@ FORMATS = "COCO, Pascal VOC, YOLO, WIDER or FDDB"
 _SPLIT = re.compile(r"(train|val|valid|validation|test)\d*", re.IGNORECASE)
 
 
-def read_labels(path: Path) -> list[LabelledImage]:
+def read_labels(path: Path | str) -> list[LabelledImage]:
     """From a label file, or a folder of them. Raises `InputError`, which names a bad label's file and line."""
-    if not path.exists():
+    if not (path := Path(path)).exists():
         raise InputError(f"{path}: No such file or directory")
     images = _read_folder(path) if path.is_dir() else _read_file(path)
     if len(names := classes(images)) > 1:

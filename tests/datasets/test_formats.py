@@ -220,3 +220,10 @@ def test_mot():
 def test_mot_from_a_spreadsheet(row):
     Path("gt.csv").write_text(row)
     assert is_mot(Path("gt.csv")) and read_mot(Path("gt.csv"))[0][0].box.tolist() == [1.5, 2, 3, 4]
+
+
+def test_a_path_may_be_a_string(tmp_path):
+    cv2.imwrite(str(tmp_path / "a.jpg"), np.zeros((100, 200), np.uint8))
+    (tmp_path / "a.xml").write_text(VOC_A)
+    [image] = read_labels(str(tmp_path))
+    assert image.boxes.tolist() == [BOX]
