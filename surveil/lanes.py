@@ -171,6 +171,19 @@ def pick(_: Any, table: Any, indices: Any) -> Any:
 
 
 @_operation
+def dot_pairs(_: Any, left: Any, right: Any) -> Any:
+    """Of two int16 vectors: the products of lanes 2i and 2i + 1, added, as int32."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        a, b = (builder.sext(value, ir.VectorType(_INDEX, left.count)) for value in values)
+        products, kind = builder.mul(a, b), ir.VectorType(_INDEX, left.count // 2)
+        lanes = (ir.Constant(kind, list(range(start, left.count, 2))) for start in (0, 1))
+        return builder.add(*(builder.shuffle_vector(products, products, chosen) for chosen in lanes))
+
+    return Vector(types.int32, left.count // 2)(left, right), emit
+
+
+@_operation
 def shuffle(_: Any, vector: Any, start: Any, step: Any) -> Any:
     """Lane i becomes lane `start` + i * `step`, counted round the vector. Both are constants."""
     if not isinstance(start, types.IntegerLiteral) or not isinstance(step, types.IntegerLiteral):

@@ -1,4 +1,7 @@
-"""A small stack of convolutions with no padding, with a rectifier between each two."""
+"""A small stack of convolutions with no padding, with a rectifier between each two.
+
+It runs in 16-bit fixed point, of which a processor multiplies twice as many numbers at once as of floats.
+"""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -7,16 +10,19 @@ import numpy as np
 
 from surveil.cascade.family import check_array
 from surveil.jit import inline, kernel, routine
-from surveil.lanes import aligned, load, store
+from surveil.lanes import Lanes, aligned, convert, dot_pairs, first_lane, load, splat, store, view
 
 LANES = 16  # every layer's outputs are a multiple of this
 BATCH = 12  # pictures at a time: their activations stay in the cache
 MAX_ACTIVATIONS = 1 << 18  # of one layer, for one picture
+ONE = 1024  # an activation of 1; they end at 32
+COARSER = 2  # binary places that the outputs have less, so that they end at 128
+FINEST = 12  # most binary places of a weight, which leaves sums of up to 512 room in 32 bits
 
 
 class Tables(NamedTuple):
-    layers: np.ndarray  # (layers, 6) input side, inputs, kernel side, stride, outputs, start in `weights`
-    weights: np.ndarray  # for each layer and 16 outputs: the biases, then (row, column, input, output)
+    layers: np.ndarray  # (layers, 7) input side, inputs, kernel side, stride, outputs, start in `weights`, their places
+    weights: np.ndarray  # int32; for each layer and 16 outputs: the biases, then (row, pair of inputs, output)
 
 
 class Network:
@@ -36,24 +42,36 @@ class Network:
             check_array("the verifier's biases", biases, np.float32, (outputs,))
             if outputs % LANES or not outputs or not 1 <= size <= side or not 1 <= int(stride) <= side:
                 raise ValueError("the verifier's layers do not fit together")
-            layers.append((side, self.outputs, size, int(stride), outputs, sum(block.size for block in blocks)))
-            rows = np.vstack([biases, weights.reshape(-1, outputs)])
-            blocks.append(rows.reshape(len(rows), -1, LANES).transpose(1, 0, 2).ravel())
+            block, places = _fixed(weights, biases)
+            layers.append((side, self.outputs, size, int(stride), outputs, sum(one.size for one in blocks), places))
+            blocks.append(block)
             side, self.outputs = (side - size) // int(stride) + 1, outputs
             self.room = max(self.room, side * side * outputs)
         if side != 1 or not layers or self.room > MAX_ACTIVATIONS:
             raise ValueError("the verifier's layers do not fit its input")
-        self.tables = Tables(np.array(layers), aligned(sum(block.size for block in blocks), np.float32))
+        self.tables = Tables(np.array(layers), aligned(sum(block.size for block in blocks), np.int32))
         np.concatenate(blocks, out=self.tables.weights)
 
     def new_scratch(self) -> np.ndarray:
-        return aligned(2 * BATCH * self.room, np.float32).reshape(2, -1)
+        return aligned(2 * (BATCH * self.room + 32), np.int16).reshape(2, -1)  # an odd row is read one further
 
     def __call__(self, pictures: np.ndarray, scratch: np.ndarray) -> np.ndarray:
         """(n, outputs) from (n, side, side) uint8 pictures, each standardised as `standardise` describes."""
         out = np.empty((len(pictures), self.outputs), np.float32)
         _forward(self.tables, np.ascontiguousarray(pictures).reshape(len(pictures), self.side**2), scratch, out)
         return out
+
+
+def _fixed(weights: np.ndarray, biases: np.ndarray) -> tuple[np.ndarray, int]:
+    """One layer as `Tables` holds it, and the binary places of its weights."""
+    rows = weights.astype(np.float32).reshape(len(weights), -1, len(biases))
+    places = min(FINEST, 15 - int(np.frexp(1.001 * np.abs(rows).max())[1]))
+    if places < 1 or np.abs(biases).max() > 256:
+        raise ValueError("the verifier's weights are out of range")
+    rows = np.pad(np.rint(rows * 2**places).astype(np.int16), ((0, 0), (0, rows.shape[1] % 2), (0, 0)))
+    pairs = np.ascontiguousarray(rows.reshape(-1, 2, len(biases)).transpose(0, 2, 1)).view(np.int32)[..., 0]
+    table = np.vstack([np.rint((biases * ONE + 0.5) * 2**places).astype(np.int32), pairs])
+    return table.reshape(len(table), -1, LANES).transpose(1, 0, 2).ravel(), places
 
 
 CONTRAST_FLOOR = 6.0  # grey levels
@@ -66,9 +84,9 @@ def standardise(picture: np.ndarray, out: np.ndarray) -> None:
     for i in range(len(picture)):
         total, squares = total + picture[i], squares + picture[i] * picture[i]
     mean = total / len(picture)
-    gain = np.float32(1 / (np.sqrt(max(squares / len(picture) - mean**2, 0)) + CONTRAST_FLOOR))
+    gain = np.float32(ONE / (np.sqrt(max(squares / len(picture) - mean**2, 0)) + CONTRAST_FLOOR))
     for i in range(len(picture)):
-        out[i] = (np.float32(picture[i]) - np.float32(mean)) * gain
+        out[i] = np.int16(np.rint((np.float32(picture[i]) - np.float32(mean)) * gain))
 
 
 @kernel
@@ -79,10 +97,10 @@ def _forward(tables: Tables, pictures: np.ndarray, scratch: np.ndarray, out: np.
         for i in range(count):
             standardise(pictures[first + i], scratch[0][i * pictures.shape[1] :])
         for index in range(depth):
-            floor = np.float32(0 if index < depth - 1 else -np.inf)
-            _convolve(tables.layers[index], tables.weights, count, floor, scratch[index % 2], scratch[1 - index % 2])
+            final = index == depth - 1
+            _convolve(tables.layers[index], tables.weights, count, final, scratch[index % 2], scratch[1 - index % 2])
         for i in range(count * outputs):
-            out[first + i // outputs, i % outputs] = scratch[depth % 2, i]
+            out[first + i // outputs, i % outputs] = scratch[depth % 2, i] / (ONE >> COARSER)
 
 
 @inline
@@ -97,10 +115,11 @@ def _corner(position: int, layer: np.ndarray, across: int) -> int:
 
 @routine
 def _convolve(
-    layer: np.ndarray, weights: np.ndarray, count: int, floor: np.float32, source: np.ndarray, target: np.ndarray
+    layer: np.ndarray, weights: np.ndarray, count: int, final: bool, source: np.ndarray, target: np.ndarray
 ) -> None:
     """Six positions by 16 outputs at a time: the most that AVX2's registers hold."""
-    side, inputs, size, stride, outputs, start = layer
+    side, inputs, size, stride, outputs, start, places = layer
+    floor, shift = (-32768, places + COARSER) if final else (np.int64(0), places)
     across = (side - size) // stride + 1
     last, run = count * across * across - 1, size * inputs
     for first in range(0, last + 1, 6):
@@ -119,17 +138,19 @@ def _convolve(
             a = b = c = d = e = f = load(weights, at, LANES)
             at += LANES
             for row in range(0, size * side * inputs, side * inputs):
-                for i in range(row, row + run):
-                    w = load(weights, at, LANES)
+                for i in range(row, row + run, 2):
+                    w = view(load(weights, at, LANES), np.int16)
                     at += LANES
-                    a, b = a + w * _scalar(source, c0 + i), b + w * _scalar(source, c1 + i)
-                    c, d = c + w * _scalar(source, c2 + i), d + w * _scalar(source, c3 + i)
-                    e, f = e + w * _scalar(source, c4 + i), f + w * _scalar(source, c5 + i)
+                    a, b = a + _weigh(w, source, c0 + i), b + _weigh(w, source, c1 + i)
+                    c, d = c + _weigh(w, source, c2 + i), d + _weigh(w, source, c3 + i)
+                    e, f = e + _weigh(w, source, c4 + i), f + _weigh(w, source, c5 + i)
             sums = a, b, c, d, e, f
             for k in range(6):
-                store(target, p[k] * outputs + output, max(sums[k], floor))
+                store(target, p[k] * outputs + output, convert(min(max(sums[k] >> shift, floor), 32767), np.int16))
 
 
 @inline
-def _scalar(source: np.ndarray, index: int) -> float:
-    return source[np.uint64(index)]
+def _weigh(weights: Lanes, source: np.ndarray, index: int) -> Lanes:
+    """What two neighbouring inputs add to 16 outputs."""
+    pair = first_lane(view(load(source, index, 2), np.int32))
+    return dot_pairs(weights, view(splat(pair, LANES), np.int16))

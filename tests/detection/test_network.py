@@ -5,7 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from surveil.detection.network import CONTRAST_FLOOR, Network
 from tests import oracles
 
-LAYERS = ((4, 2, 1, 16), (3, 1, 16, 32), (3, 2, 32, 48), (3, 1, 48, 16))
+LAYERS = ((5, 2, 1, 16), (3, 1, 16, 32), (3, 2, 32, 48), (3, 1, 48, 16))
 
 
 def random_arrays():
@@ -31,7 +31,13 @@ def test_the_network_matches_the_oracle(count):
     pictures = np.array([oracles.texture((21, 21), seed) for seed in range(count)], np.uint8).reshape(-1, 21, 21)
     network = Network(arrays, 21)
     expected = np.reshape([forward(arrays, picture) for picture in pictures], (-1, 16))
-    np.testing.assert_allclose(network(pictures, network.new_scratch()), expected, atol=1e-4)
+    np.testing.assert_allclose(network(pictures, network.new_scratch()), expected, atol=0.01)
+
+
+def test_outputs_stop_at_the_end_of_their_range_and_do_not_wrap():
+    network = Network(random_arrays() | {"3/biases": np.tile(np.float32([200, -200]), 8)}, 21)
+    out = network(oracles.texture((21, 21), 0)[None], network.new_scratch())
+    np.testing.assert_allclose(out[0], np.tile([128, -128], 8), atol=0.01)
 
 
 @pytest.mark.parametrize(
