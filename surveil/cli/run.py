@@ -1,5 +1,6 @@
 """`surveil run`: the pipeline, with or without the window."""
 
+import gc
 import logging
 import signal
 from collections.abc import Callable, Iterator, Sequence
@@ -67,7 +68,8 @@ def run_session(
     config: Config, sources: Sequence[str], windowed: bool, jsonl: str | None, scratch: bool = False
 ) -> int:
     """Run to the end, or until told to stop, and return the exit status. `scratch` sources will not outlast it."""
-    from surveil.session import Session  # --help should not wait for this
+    with _uncollected():
+        from surveil.session import Session  # --help should not wait for this
 
     if jsonl and Path(jsonl).exists():
         kept = [config.log.db, *(Path(source.address) for source in config.choose_sources(sources))]
@@ -101,6 +103,17 @@ def _outputs(config: Config, jsonl: str | None, quiet: bool = False) -> "list[Si
     if config.log.db and not quiet:
         log.info("Logging to %s, %s face pictures.", config.log.db, "without" if config.log.counts_only else "with")
     return [JsonLines(jsonl), Summary()] if jsonl else [Summary()]
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """For imports: what they make lasts, and the garbage collector would look through it many times."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @contextmanager

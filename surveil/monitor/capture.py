@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from datetime import datetime
 from time import monotonic, thread_time
@@ -22,6 +22,9 @@ READ_AHEAD = 4  # frames that may wait
 BURST_FRAMES, BURST_PIXELS = 32, 40_000_000  # of a live source, whose network delivers bursts; `take` drops stale ones
 # A recording is handed over in batches: waking a thread costs more than a still frame does.
 BATCH_FRAMES, BATCH_PIXELS, BATCH_SECONDS = 12, 12_000_000, 0.02
+# Decoding ahead keeps more pictures than the cache holds, and costs a fifth more. A file's taker reads for itself while
+# its own work on the last MEMORY frames or so is under this share of their decoding.
+LIGHT, MEMORY = 0.5, 60
 MAX_AHEAD, MAX_BEHIND = 0.2, 2.0  # seconds by which a stream's timestamps may stray from this machine's clock
 MAX_PACKETS = 3000  # kept for clips while frames are being dropped
 
@@ -83,9 +86,15 @@ class Capture:
         self._index = 0
         self._batch, self._capacity = 1, READ_AHEAD
         self._outage: str | None = None
+        self._items, self._reading = self._deliver(), threading.Lock()
+        self._optional, self._ahead = False, True
+        self._excess = 0.0  # of the taker's work over its LIGHT share
+        self._taken: float | None = None
 
-    def start(self, wake: Callable[[], None]) -> None:
+    def start(self, wake: Callable[[], None], alone: bool = False) -> None:
+        """alone: the taker has no other source, so it may wait for a file in `take`."""
         self._wake = wake
+        self._optional = alone and self.source.path is not None and not self._paced
         self._thread.start()
 
     def stop(self) -> None:
@@ -100,6 +109,25 @@ class Capture:
 
     def take(self, max_age: float) -> Delivery | Notice | None:
         """The next item, if any. Live frames older than `max_age` seconds are dropped while a newer one waits."""
+        if not self._optional:
+            return self._pop(max_age)
+        worked = 0 if self._taken is None else thread_time() - self._taken
+        if self._ahead or self._inbox:
+            item = self._pop(max_age)
+        else:
+            with self._reading:
+                item = self._pop(max_age) or next(self._items, None)
+        self._excess += worked
+        if isinstance(item, Delivery):
+            self._excess -= LIGHT * item.frame.seconds + self._excess / MEMORY
+            if self._ahead != (self._excess > 0):
+                with self._room:
+                    self._ahead = not self._ahead
+                    self._room.notify()
+        self._taken = thread_time()
+        return item
+
+    def _pop(self, max_age: float) -> Delivery | Notice | None:
         if not self._inbox:
             return None
         with self._room:
@@ -136,11 +164,20 @@ class Capture:
             self._wake()
 
     def _run(self) -> None:
+        while True:
+            with self._room:
+                self._room.wait_for(lambda: self._ahead or self._stopping.is_set())
+            with self._reading:
+                if not (item := next(self._items, None)):
+                    return
+                self._put(item)
+
+    def _deliver(self) -> Iterator[Delivery | Notice]:
         wait = 0.0
         while not self._stopping.is_set():
             before = self._index
             try:
-                self._read()
+                yield from self._read()
                 if not self.source.live or self._stopping.is_set():
                     break
                 cause = f"{self.source.label}: the stream ended"
@@ -149,17 +186,17 @@ class Capture:
             except Exception as error:  # whatever it is, it must not end the other sources; its text may hold the URL
                 cause = f"{self.source.label}: reading failed with {type(error).__name__}"
             if not (self.source.live and (self.source.patient or self._index)):
-                self._put(Notice("failed", cause))
+                yield Notice("failed", cause)
                 return
             if cause != self._outage:
                 log.warning("%s; trying again until it is back", cause)
             self._outage = cause
-            self._put(Notice("reconnecting", cause))
+            yield Notice("reconnecting", cause)
             wait = min(0.25 if self._index > before + 1 else max(0.25, 2 * wait), self._settings.max_retry_wait)
             self._stopping.wait(wait)
-        self._put(Notice("ended"))
+        yield Notice("ended")
 
-    def _read(self) -> None:
+    def _read(self) -> Iterator[Delivery]:
         self._clock.restart()
         epoch = self._start.timestamp() if self._start else now()
         began: float | None = None
@@ -190,4 +227,4 @@ class Capture:
                     self._batch = max(1, min(BATCH_FRAMES, BATCH_PIXELS // (height * width)))
                     self._capacity = READ_AHEAD + self._batch - 1
                 frame.seconds += thread_time() - converting
-                self._put(Delivery(frame, 0, frame.packets))
+                yield Delivery(frame, 0, frame.packets)

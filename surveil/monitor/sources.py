@@ -33,11 +33,13 @@ class Source(ABC):
     live: frames do not wait to be read, and their end is an outage.
     timed: the frames' own times can be trusted; otherwise they are timed as they arrive.
     patient: it may be absent at the start, and is then waited for.
+    path: of a video that is a plain file.
     """
 
     live = False
     timed = True
     patient = False
+    path: Path | None = None
 
     def __init__(self, label: str) -> None:
         self.label = label

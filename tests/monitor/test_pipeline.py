@@ -70,6 +70,32 @@ def test_a_file_gives_every_frame_in_order_however_long_each_scan_takes(video, t
     assert set(results[1].seconds) == {"decode", "scan", "track"}
 
 
+def test_a_file_is_read_ahead_only_while_its_taker_is_busy(monkeypatch):
+    clock, readers = SimpleNamespace(now=0.0), []
+    monkeypatch.setattr("surveil.monitor.capture.thread_time", lambda: clock.now * is_taker())
+
+    def is_taker():
+        return threading.current_thread() is threading.main_thread()
+
+    def read():
+        for index in range(1200):
+            readers.append(is_taker())
+            frame = frame_of(index, index / 30, np.zeros((48, 64), np.uint8))
+            frame.seconds = 1
+            yield frame
+
+    source = SimpleNamespace(live=False, path="door.mp4", frames=read)
+    capture, taken = Capture(source, "door", CaptureSettings()), []
+    capture.start(lambda: None, alone=True)
+    while (item := capture.take(0)) != ("ended", ""):
+        if item:
+            taken.append(item.frame.index)
+            clock.now += 0.9 if 300 <= item.frame.index < 700 else 0.1
+    capture.stop()
+    assert taken == list(range(1200))
+    assert all(readers[100:300]) and not any(readers[450:700]) and all(readers[900:])
+
+
 @pytest.mark.parametrize("threads", [1, 2])
 def test_sources_take_turns_share_the_numbers_and_outlive_one_that_fails(video, tmp_path, threads):
     copies = [shutil.copy(video, tmp_path / f"{i}.mp4") for i in range(3)]
