@@ -77,14 +77,16 @@ class Cascade:
 
     def first(self, depth: int) -> Self:
         """The cascade without its later levels."""
-        kept = self.levels < depth
+        return replace(self.rows(self.levels < depth), thresholds=self.thresholds[:depth])
+
+    def rows(self, rows: np.ndarray) -> Self:
+        """With only these weak classifiers, in this order."""
         return replace(
             self,
-            weak=self.weak[kept],
-            levels=self.levels[kept],
-            thresholds=self.thresholds[:depth],
-            available=self.available[kept],
-            exemplars=self.exemplars and self.exemplars._replace(values=self.exemplars.values[kept]),
+            weak=self.weak[rows],
+            levels=self.levels[rows],
+            available=self.available[rows],
+            exemplars=self.exemplars and self.exemplars._replace(values=self.exemplars.values[rows]),
         )
 
     def without(self, missing: np.ndarray) -> Self:
@@ -150,10 +152,14 @@ class Model:
         return list(poses.values())
 
     def including(self, cascade: Cascade) -> Self:
-        """With one more cascade, in the place of any of its kind, and of its pose's if they have other tables."""
+        """With one more cascade, in the place of any of its kind, and of its pose's if they have other subwindows."""
         pose = cascade.rotation.yaw, cascade.rotation.pitch
-        kept = [one for one in self.cascades if (one.rotation.yaw, one.rotation.pitch) != pose or one.shares(cascade)]
-        cascades = {one.title: one for one in (*kept, cascade)}
+        cascades = {one.title: one for one in (*self.cascades, cascade)}
+        view = [one for one in cascades.values() if (one.rotation.yaw, one.rotation.pitch) == pose]
+        if not all(map(cascade.shares, view)):
+            alike = [one for one in view if np.array_equal(one.weak.subwindows, cascade.weak.subwindows)]
+            cascades = {title: one for title, one in cascades.items() if one in alike or one not in view}
+            cascades |= {one.title: one for one in _one_table(alike, cascade)}
         return replace(self, cascades=tuple(cascades.values()))
 
     def check(self) -> None:
@@ -174,3 +180,18 @@ class Model:
         for first, *others in views:
             if not all(map(first.shares, others)):
                 raise ValueError("the cascades of one pose differ in their weak classifiers")
+
+
+def _one_table(view: list[Cascade], new: Cascade) -> list[Cascade]:
+    """The cascades of a pose, sharing a table again: where the `new` one's weak classifiers differ, it holds both."""
+    old = next((one for one in view if one is not new), new)
+    columns = zip(old.weak.columns().values(), new.weak.columns().values(), strict=True)
+    differs = np.any([(mine != theirs).reshape(len(mine), -1).any(axis=1) for mine, theirs in columns], axis=0)
+    weak, twice = old.weak.join([old.weak, new.weak]), np.tile(np.arange(len(differs)), 2)
+    joined = []
+    for one in view:
+        second = differs & (one is new)
+        available = np.concatenate([one.available & ~second, one.available & second])
+        joined.append(replace(one.rows(twice), weak=weak, available=available))
+    used = np.flatnonzero(np.any([one.available for one in joined], axis=0))
+    return [one.rows(used[np.argsort(one.levels[used], kind="stable")]) for one in joined]

@@ -9,7 +9,7 @@ import click
 
 from surveil.cli.training_options import chosen_recipe, data_options
 from surveil.errors import InputError
-from surveil.training.recipe import Cost, Derived
+from surveil.training.recipe import Cost, Derived, Estimate
 
 log = logging.getLogger(__name__)
 
@@ -24,14 +24,14 @@ _VARIANT = ("occlusion", "yaw", "pitch", "axes", "posterior", "k", "cost")
 @click.option("--yaw", type=float, metavar="DEGREES", help="Positive when the nose points to the picture's right.")
 @click.option("--pitch", type=float, metavar="DEGREES", help="Positive when the camera looks down on faces.")
 @click.option("--axes", type=float, nargs=3, metavar="A B C", help="The ellipsoid's. [default: searched for]")
-@click.option("--posterior", type=click.Choice(["sum", "boost", "knn", "comb"]), help="[default: sum, if nested]")
+@click.option("--posterior", type=click.Choice(get_args(Estimate)), help="[default: fitted, if nested]")
 @click.option("-k", type=int, help="Neighbours of the knn and comb posteriors. [default: 3]")
 @click.option("--cost", type=click.Choice(get_args(Cost)), help="What thresholds minimise. [default: TP_cost]")
 @data_options
 def adapt(output: Path, model: str, mask: tuple[float, ...] | None, **options: Any) -> None:
     """Derive a McCascade for an occlusion or a pose, and save the model with it as OUTPUT.
 
-    Nothing is boosted: the faces and backgrounds only set its thresholds and the scale of its scores.
+    Nothing is boosted: the faces and backgrounds only set its posterior, its thresholds and the scale of its scores.
     """
     from surveil.cascade.storage import load_model, save_model  # --help should not wait for numba
     from surveil.training import adaptation

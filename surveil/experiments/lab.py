@@ -86,7 +86,8 @@ class Lab:
     def derive(self, name: str, source: Model, derived: Derived) -> Model:
         """With the d_min that the recipe gives its own McCascades of that kind, an occlusion or a pose."""
         goals = next((one.detection for one in self.recipe.derived if bool(one.yaw) == bool(derived.yaw)), ())
-        derived = derived.model_copy(update={"posterior": self.posterior, "detection": goals})
+        posterior = self.posterior or ("sum" if source.main.nested else "boost")  # the paper fits nothing
+        derived = derived.model_copy(update={"posterior": posterior, "detection": goals})
         return self._made(name, lambda: adapt(source, derived, self.data))
 
     def train(self, name: str, changes: dict[str, Any], only: Derived | None = None) -> Model:

@@ -40,16 +40,18 @@ def occlusions(lab: Lab) -> Findings:
     thirds = {side: lab.mccascade(Derived(occlusion=f"{side}-third", mask=mask)) for side, mask in THIRDS.items()}
     for occlusion, name in SETS.items():
         cascade = lab.mccascade(Derived(occlusion=occlusion))
+        naive = Derived(occlusion=occlusion).variant.apply(main)
         models = {
             "cascade": lab.joined(main),
-            "naive": lab.joined(replace(main.without(~cascade.available), box=cascade.box)),
+            "naive": lab.joined(replace(naive, occlusion=main.occlusion, box=cascade.box)),
             "McCascade": lab.joined(cascade),
             "McCascades + evidence": with_evidence(lab),
             "McCascade, a third": lab.joined(thirds[occlusion]),
             "thirds + evidence": lab.joined(main, *thirds.values()),
         }
         parts.append(lab.compare(lab.sampled(lab.open_set(name)), models))
-        missing += [[one.occlusion, one.posterior, missing_share(one)] for one in (cascade, thirds[occlusion])]
+        for one, left in (cascade, naive), (thirds[occlusion], thirds[occlusion]):
+            missing.append([one.occlusion, one.posterior, missing_share(left.rows(main.available))])
     return together([*parts, Findings([Table("The McCascades", ["occlusion", "posterior", "missing, %"], missing)])])
 
 

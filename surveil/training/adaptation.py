@@ -10,6 +10,7 @@ from surveil.cascade.plan import SELECTOR_LEVELS
 from surveil.errors import SettingsError
 from surveil.training.data import TrainingData
 from surveil.training.ellipsoid_search import search_axes
+from surveil.training.fitted import can_fit, fit_leaves
 from surveil.training.mccascade import Calibrator
 from surveil.training.mining import draw, mine
 from surveil.training.recipe import Derived
@@ -43,6 +44,8 @@ def naive_cascade(model: Model, derived: Derived) -> Cascade:
     cascade = variant.apply(source)
     if cascade.title == model.main.title:
         raise SettingsError("nothing to adapt to: give an occlusion, a yaw or a pitch")
+    if derived.posterior == "fitted" and not can_fit(source):
+        raise SettingsError("posterior: only a nested cascade of trees can have the fitted one")
     left, had = cascade.available.sum(), source.available.sum()
     fewest = FEWEST_TURNED if derived.occlusion == UNCOVERED else FEWEST_AVAILABLE
     if left < fewest * had:
@@ -78,13 +81,26 @@ def adapt(model: Model, derived: Derived, data: TrainingData) -> Model:
         faces, _ = renderer.render(upright, FACES, True, data.random(6))
         judge = derived.variant.apply(model.main)
         judge = replace(judge, weak=model.main.weak)
-    cascade = calibrator(model, derived, faces, data).calibrate(
-        judge, derived.posterior or ("sum" if judge.nested else "boost"), derived.cost, derived.k
-    )
+    estimate = derived.posterior or ("fitted" if can_fit(judge) else "sum" if judge.nested else "boost")
+    thresholds = calibrator(model, derived, faces, data)
+    cascade = thresholds.calibrate(judge, "sum" if estimate == "fitted" else estimate, derived.cost, derived.k)
+    if estimate == "fitted" and can_turn:
+        cascade = thresholds.calibrate(fit_leaves(model, cascade, derived, data), "sum", derived.cost)
     cascade = calibrate_score(model, cascade, faces, derived.prior, data)
     cascade = replace(cascade, weak=cascade.weak if can_turn else model.main.weak.moved(naive.rotation))
     log.info("Derived %s with %d weak classifiers", cascade.title, cascade.available.sum())
     return model.including(cascade)
+
+
+def refit(model: Model, data: TrainingData) -> Model:
+    """Give the cascades that were boosted the fitted posterior too: it also mends what boosting's greed has left."""
+    for index in range(len(model.cascades)):
+        cascade = model.cascades[index]
+        derived, count = data.recipe.entry_for(cascade), max(data.recipe.positives // 5, 100)
+        faces, _ = data.renderer(cascade.weak.geometry).render(derived, count, True, data.random(11))
+        fitted = fit_leaves(model, cascade, derived, data)
+        model = model.including(calibrator(model, derived, faces, data).calibrate(fitted, "sum"))
+    return model
 
 
 def calibrator(model: Model, derived: Derived, faces: np.ndarray, data: TrainingData) -> Calibrator:

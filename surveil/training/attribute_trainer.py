@@ -14,8 +14,8 @@ from surveil.detection.face_analysis import TileScorer
 from surveil.errors import InputError
 from surveil.training.faces import MIN_FACES, load_faces
 from surveil.training.learner import learner_for
+from surveil.training.logistic import fit_slopes
 from surveil.training.recipe import Recipe
-from surveil.training.scores import fit_logistic
 from surveil.training.two_classes import boost_classes, render
 
 log = logging.getLogger(__name__)
@@ -45,7 +45,7 @@ def train_attribute(recipe: Recipe, name: str) -> Model:
     rows = np.concatenate([rows[-count:] for rows, count in zip(members, held, strict=True)])
     labels, weights = np.repeat([False, True], held), np.repeat(0.5 / np.array(held), held)
     sums = tile_sums(TileScorer(cascade), faces.tiles[rows], mirror)
-    slope, offset = fit_logistic(sums[:, None], labels, weights)
+    slope, offset = fit_slopes(sums[:, None], labels, weights)
     accuracy = float(weights @ ((slope * sums + offset > 0) == labels))
     log.info("Right on %.1f%% of %d held-out faces, with both classes weighed alike", 100 * accuracy, len(rows))
     card = {"task": "attribute", "attribute": name, "classes": classes, "mirror": mirror, "accuracy": accuracy}

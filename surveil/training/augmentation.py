@@ -61,3 +61,11 @@ def cut_off(image: np.ndarray, box: np.ndarray, rng: np.random.Generator) -> np.
 def defocus(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Much more blur than `degrade` gives, as from motion or a face beyond the focus."""
     return cv2.GaussianBlur(image, (0, 0), rng.uniform(0.8, 2.2), sigmaY=rng.uniform(0.8, 1.8))
+
+
+def underexpose(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Much darker than `degrade` makes it: the shadows sink into black, and highlights may stay."""
+    grey = np.clip(image.mean() / 255, 0.1, 0.9)
+    curve = rng.uniform(6, 35) * (_GREYS / grey) ** rng.uniform(1.2, 3.5)
+    noise = rng.standard_normal(image.shape, np.float32) * np.float32(rng.uniform(0, 2))
+    return (curve[image] + noise).clip(0, 255).round().astype(np.uint8)

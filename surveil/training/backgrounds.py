@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from surveil.boxes import f_overlap
+from surveil.boxes import areas, centres, f_overlap
 from surveil.datasets.formats import read_labels
 from surveil.errors import InputError
 from surveil.images import find_images, read_image
@@ -15,6 +15,7 @@ from surveil.training.augmentation import degrade, similarity, warp, warp_boxes
 from surveil.training.recipe import Augmentation
 
 MAX_SIDE = 1024  # larger pictures are shrunk to this
+CLOSE_UP = 320  # pixels a side
 NEAR = 0.3  # a window whose F overlap with a labelled box is above this is no negative
 
 
@@ -41,6 +42,15 @@ class Background:
         matrix = similarity(size / 2, size * zoom / 2, (flip * zoom[0], zoom[1]), roll)
         image = degrade(warp(image, matrix, (width, height)), settings.degraded, rng)
         return Background(image, warp_boxes(self.boxes, matrix), self.ignored)
+
+    def close_up(self, rng: np.random.Generator) -> "Background":
+        """An enlarged part, around the largest face if there is one: single eyes and blurred lights look like faces."""
+        centre, zoom = rng.random(2) * self.image.shape[::-1], 2 ** rng.uniform(0.5, 2)
+        if len(self.boxes):
+            box = self.boxes[areas(self.boxes).argmax()]
+            centre, zoom = centres(box), min(CLOSE_UP * rng.uniform(0.25, 0.6) / max(box[2], 1), 4)
+        matrix = similarity(centre, np.full(2, CLOSE_UP / 2), (zoom, zoom), 0)
+        return Background(warp(self.image, matrix, (CLOSE_UP,) * 2), warp_boxes(self.boxes, matrix), self.ignored)
 
 
 def load_backgrounds(

@@ -8,7 +8,7 @@ from pathlib import Path
 from surveil.cascade.model import Model
 from surveil.cascade.storage import load_model, save_model
 from surveil.errors import InputError, SettingsError
-from surveil.training.adaptation import adapt
+from surveil.training.adaptation import adapt, refit
 from surveil.training.attribute_trainer import train_attribute
 from surveil.training.data import TrainingData
 from surveil.training.eye_trainer import train_eyes
@@ -48,7 +48,7 @@ def build(recipe: Recipe, output: Path) -> Model:
         log.info("Resuming after level %d", resumed.main.depth)
     model = resumed if resumed and "stopped" in resumed.card else Trainer(data, resumed).run(checkpoint)
     checkpoint(model)
-    model = calibrate_cascades(model, data)
+    model = calibrate_cascades(refit(model, data) if recipe.refit else model, data)
     for derived in recipe.derived:
         model = model if derived.share else adapt(model, derived, data)
     if recipe.verifier:

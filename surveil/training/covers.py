@@ -38,14 +38,18 @@ def cover(tile: np.ndarray, points: np.ndarray, occlusion: str, rng: np.random.G
 
 
 def wear_sunglasses(tiles: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """Which faces seem to wear real ones: the skin just under both eyes is far darker than the nose and cheeks."""
-    eyes, down = np.nan_to_num(points[:, :2]), np.nan_to_num(points[:, 3:] - points[:, :2])
+    """Which faces seem to wear real ones: nearly all of a patch at each eye is far darker than the cheek below."""
+    points = np.nan_to_num(points)
+    eyes, down = points[:, :2], (points[:, 3:] - points[:, :2]).mean(axis=1, keepdims=True)
+    across = eyes[:, 1:] - eyes[:, :1]
 
-    def grey(drop: float) -> np.ndarray:
-        x, y = (eyes + drop * down).astype(int).clip(0, tiles.shape[1] - 1).T
-        return tiles[np.arange(len(tiles)), y, x].astype(float)
+    def greys(shifts: tuple[float, ...], drops: tuple[float, ...]) -> np.ndarray:
+        places = np.stack([eyes + shift * across + drop * down for shift in shifts for drop in drops])
+        x, y = np.moveaxis(places.astype(int).clip(0, tiles.shape[1] - 1), -1, 0)
+        return tiles[np.arange(len(tiles))[:, None], y, x].astype(float)
 
-    return (np.maximum(grey(0.1), grey(0.2)) + 10 < 0.6 * grey(0.6)).all(axis=0)
+    lenses = np.sort(greys((-0.2, 0, 0.2), (0, 0.12, 0.24)), axis=0)[-2]
+    return (lenses + 10 < 0.68 * np.median(greys((-0.1, 0.1), (0.55, 0.7)), axis=0)).all(axis=1)
 
 
 def _mask(marks: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
@@ -66,9 +70,19 @@ def _mask(marks: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
 
 
 def _sunglasses(marks: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
+    """Two lenses, a bridge and an arm. As a face turns, the nearer lens keeps its width and its arm shows."""
     across, down = marks[1] - marks[0], marks[3:].mean() - marks[:2].mean()
-    width, height, squareness = rng.uniform(0.36, 0.5), rng.uniform(0.22, 0.45), rng.uniform(0.55, 1)
+    width, height, squareness = rng.uniform(0.36, 0.52), rng.uniform(0.22, 0.48), rng.uniform(0.55, 1)
     xs, ys = (np.sign(part) * np.abs(part) ** squareness for part in (_CIRCLE.real, _CIRCLE.imag))
-    lens = xs * width * across + (ys * height + rng.uniform(0, 0.12)) * down
-    bar = np.array([-0.5, 1.5, 1.5, -0.5]) * across + (np.array([0, 0, 1, 1]) * rng.uniform(0.02, 0.1) - 0.12) * down
-    return [marks[0] - 0.04 * across + lens, marks[1] + 0.04 * across + lens, marks[0] + bar]
+    xs, ys = xs * width, (ys * height + rng.uniform(0, 0.14)) * down
+    nose = ((marks[2] - marks[:2].mean()) / (down * -1j)).real
+    near, outwards = (marks[0], down * 1j) if nose > 0 else (marks[1], down * -1j)
+    far, apart = marks[:2].sum() - near, across * np.copysign(1, nose)
+    full = (outwards - apart) / 2
+    band = (np.array([0, 0, 1, 1]) * rng.uniform(0.02, 0.12) - 0.12) * down
+    ends = np.array([near + (0.5 + min(2 * abs(nose), 1)) * outwards, far + 0.5 * apart])
+    return [
+        near + (xs + 0.04) * full + 0.5 * (full + apart) * width + ys,
+        far + (xs + 0.04) * apart + ys,
+        ends[[0, 1, 1, 0]] + band,
+    ]

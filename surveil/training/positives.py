@@ -9,7 +9,7 @@ from surveil.boxes import centres
 from surveil.cascade.family import Geometry
 from surveil.cascade.model import UNCOVERED
 from surveil.training.augmentation import cut_off, degrade, similarity, warp, warp_boxes
-from surveil.training.covers import cover
+from surveil.training.covers import cover, wear_sunglasses
 from surveil.training.faces import MIN_FACES, SIZE, Faces
 from surveil.training.recipe import Derived, Recipe
 
@@ -34,7 +34,8 @@ class Renderer:
     def render(self, derived: Derived, count: int, held_out: bool, rng: np.random.Generator) -> Positives:
         """`count` augmented patches of the training or the held-out faces that suit a cascade."""
         faces = self._choose(derived, held_out)
-        real = faces.occlusions != UNCOVERED
+        shaded = wear_sunglasses(faces.tiles, faces.points)
+        real = (faces.occlusions != UNCOVERED) | (shaded & (derived.occlusion == "upper"))
         chances = np.where(real, REAL_COVERS / max(real.sum(), 1), (1 - REAL_COVERS) / max((~real).sum(), 1))
         rows = np.searchsorted(np.cumsum(chances / chances.sum()), (np.arange(count) + rng.random()) / count)
         anchors, scales, home = self._alignment(faces)
@@ -44,16 +45,17 @@ class Renderer:
         # A face more than one step from a scanned row is left to the neighbouring scales.
         spacing = step, step * (min(self.recipe.derived_step, 2) if is_derived else 1)
         settings, side = self.recipe.augmentation, self.geometry.patch
+        roll = settings.roll if derived.roll is None else derived.roll
         patches, boxes = np.empty((count, side, side), np.uint8), np.empty((count, 4))
         for i, row in enumerate(rng.permutation(rows.clip(max=len(faces) - 1))):
             tile = faces.tiles[row] if real[row] else cover(faces.tiles[row], faces.points[row], derived.occlusion, rng)
+            if derived.sunglasses and rng.random() < derived.sunglasses:
+                tile = cover(tile, faces.points[row], "upper", rng)
             zoom = scales[row] * 2 ** (rng.uniform(-0.5, 0.5) / self.recipe.scales_per_octave)
             stretch = np.exp(rng.normal(0, 0.025))
             flip = -1 if settings.mirror and not derived.yaw and rng.random() < 0.5 else 1
             shifted = target + rng.uniform(-0.5, 0.5, 2) * spacing
-            matrix = similarity(
-                anchors[row], shifted, (flip * zoom * stretch, zoom / stretch), rng.normal(0, settings.roll)
-            )
+            matrix = similarity(anchors[row], shifted, (flip * zoom * stretch, zoom / stretch), rng.normal(0, roll))
             boxes[i] = warp_boxes(faces.boxes[row], matrix)
             patch = degrade(warp(tile, matrix, (side, side)), settings.degraded, rng)
             patches[i] = cut_off(patch, boxes[i], rng) if rng.random() < settings.degraded / 4 else patch

@@ -8,12 +8,13 @@ import yaml
 from pydantic import Field, model_validator
 
 from surveil.cascade.ellipsoid import Rotation
-from surveil.cascade.model import UNCOVERED, Posterior
+from surveil.cascade.model import UNCOVERED, Cascade, Posterior
 from surveil.cascade.variants import MASKS, Rectangle, Variant
 from surveil.errors import SettingsError
 from surveil.settings import Settings
 
 Cost = Literal["TP_cost", "FP_cost", "FP_TP_cost"]
+Estimate = Literal["fitted", Posterior]  # "fitted" is the sum, with leaves of its own
 Features = Literal["rectangles", "census", "modified_census"]
 
 
@@ -50,11 +51,13 @@ class Derived(Settings):
     pitch: float = Field(default=0, ge=-90, le=90)
     axes: tuple[float, float, float] | None = None  # of the ellipsoid; searched for when absent
     yaws: tuple[float, float] | None = None  # of the faces that it is for; 20 degrees either side when absent
+    roll: float | None = Field(default=None, ge=0, le=180)  # of those faces; the augmentation's when absent
+    sunglasses: float = Field(default=0, ge=0, le=1)  # share of those faces on which a pair is drawn
     share: float = Field(default=0, ge=0)  # weight of its own loss while the main cascade is boosted, against 1
     own: float = Field(default=0, ge=0)  # above 0, levels from the fourth are boosted for it alone, this times as large
     prior: float = Field(default=0.25, gt=0)  # how common its faces are, against 1 for the main cascade's
     detection: tuple[float, ...] = ()  # d_min of its first levels; the others take the main cascade's
-    posterior: Posterior | None = None  # "sum" for a nested cascade and "boost" for a plain one when absent
+    posterior: Estimate | None = None  # when absent: "fitted" for nested trees, "sum" if nested, or "boost"
     k: int = Field(default=3, ge=1, le=255)
     cost: Cost = "TP_cost"
 
@@ -113,6 +116,7 @@ class Recipe(Settings):
     seed: int = Field(default=0, ge=0)
     family: str = "trees"
     nested: bool = True  # each level adds to the sum of the one before; a plain level starts from 0
+    refit: bool = False  # after boosting, each cascade gets the fitted posterior
     fill: float = Field(default=22 / 32, ge=0.3, le=0.9)  # the square root of a face's area, over the window's side
     scales_per_octave: int = Field(default=4, ge=1, le=16)
     derived_step: int = Field(default=1, ge=1, le=4)  # derived cascades scan one row of windows in so many
@@ -143,6 +147,8 @@ class Recipe(Settings):
             raise ValueError("the task `attribute` and an attribute's name go together")
         if self.task != "detector" and self.verifier:
             raise ValueError("verifier: only a detector has one")
+        if self.refit and (self.search or not self.nested or self.family != "trees"):
+            raise ValueError("refit: it needs nested trees without a coarse-to-fine search")
         kinds = [(one.yaw, one.pitch, one.occlusion) for one in (self.main, *self.derived)]
         if len(set(kinds)) < len(kinds):
             raise ValueError("derived: each needs a pose or an occlusion that no other cascade has")
@@ -159,6 +165,10 @@ class Recipe(Settings):
         faces = tuple(one.model_copy(update={"labels": folder / one.labels}) for one in self.faces)
         lists = {name: tuple(folder / path for path in getattr(self, name)) for name in ("backgrounds", "scenes")}
         return self.model_copy(update={"faces": faces, **lists})
+
+    def entry_for(self, cascade: Cascade) -> Derived:
+        kind = cascade.rotation.yaw, cascade.rotation.pitch, cascade.occlusion
+        return next(one for one in (self.main, *self.derived) if (one.yaw, one.pitch, one.occlusion) == kind)
 
     @property
     def main(self) -> Derived:

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit
 
 from surveil.boxes import f_overlap
 from surveil.cascade.model import Cascade, Model
@@ -17,6 +15,7 @@ from surveil.training.augmentation import similarity, warp, warp_boxes
 from surveil.training.backgrounds import Background
 from surveil.training.data import TrainingData
 from surveil.training.faces import TILE
+from surveil.training.logistic import fit_slopes
 from surveil.training.mining import MIN_FACE, mine
 from surveil.training.verifier_samples import candidates
 
@@ -26,9 +25,8 @@ FACES = 4000
 
 def calibrate_cascades(model: Model, data: TrainingData) -> Model:
     """Give each cascade that was boosted its place on the scale."""
-    recipes = {(one.yaw, one.pitch, one.occlusion): one for one in (data.recipe.main, *data.recipe.derived)}
     for cascade in model.cascades:
-        derived = recipes[cascade.rotation.yaw, cascade.rotation.pitch, cascade.occlusion]
+        derived = data.recipe.entry_for(cascade)
         faces, _ = data.renderer(cascade.weak.geometry).render(derived, FACES, True, data.random(6))
         model = model.including(calibrate_score(model, cascade, faces, derived.prior, data))
     return model
@@ -43,7 +41,7 @@ def calibrate_score(model: Model, cascade: Cascade, faces: np.ndarray, prior: fl
     false_weights = others.counts * others.rate / max(others.counts.sum(), 1) / FACE_WINDOWS / prior
     weights = np.concatenate([np.full(len(true), 1 / len(faces)), false_weights])
     values = np.concatenate([true, others.sums])[:, None]
-    slope, offset = fit_logistic(values, np.arange(len(values)) < len(true), weights)
+    slope, offset = fit_slopes(values, np.arange(len(values)) < len(true), weights)
     return replace(cascade, calibration=(slope, offset + model.card.get("shift", 0)))
 
 
@@ -57,20 +55,6 @@ def calibrate_merged(model: Model, data: TrainingData) -> Model:
     blend = np.array(_fit_blend(model, data), np.float32)
     blend[2] -= _operating_point(replace(model, verifier={**model.verifier, "blend": blend}), data, verify=True)
     return replace(model, verifier={**model.verifier, "blend": blend})
-
-
-def fit_logistic(values: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> list[float]:
-    """A positive slope for each column, then the offset. A weak pull towards slopes of 1 keeps them finite."""
-    inputs = np.column_stack([values, np.ones(len(values))])
-    start = np.append(np.ones(values.shape[1]), 0)
-    stiffness = np.where(start, 1e-4, 1e-5)
-
-    def loss(line: np.ndarray) -> tuple[float, np.ndarray]:
-        logits, pull = inputs @ line, stiffness * (line - start)
-        total = weights @ (np.logaddexp(0, logits) - labels * logits) + pull @ (line - start) / 2
-        return total, weights * (expit(logits) - labels) @ inputs + pull
-
-    return minimize(loss, start, jac=True, bounds=[(0.01, 20)] * values.shape[1] + [(None, None)]).x.tolist()
 
 
 def _operating_point(model: Model, data: TrainingData, verify: bool) -> float:
@@ -96,7 +80,7 @@ def _fit_blend(model: Model, data: TrainingData) -> list[float]:
             found = np.column_stack([own, logits[:count], np.full(count, is_face)])[chosen]
             rows.append(found[:1] if is_face else found)
     table = np.concatenate(rows)
-    return fit_logistic(table[:, :2], table[:, 2], np.full(len(table), 1 / max(table[:, 2].sum(), 1)))
+    return fit_slopes(table[:, :2], table[:, 2], np.full(len(table), 1 / max(table[:, 2].sum(), 1)))
 
 
 def _portraits(data: TrainingData) -> Iterator[Background]:

@@ -12,7 +12,7 @@ from surveil.detection.merging import merge
 from surveil.detection.pyramid import Octaves, build_octaves, cut
 from surveil.detection.scan import LOGIT, Scanner
 from surveil.detection.verifier import Verifier, places
-from surveil.training.augmentation import cut_off, defocus, degrade
+from surveil.training.augmentation import cut_off, defocus, degrade, underexpose
 from surveil.training.backgrounds import Background
 from surveil.training.covers import cover, wear_sunglasses
 from surveil.training.faces import SIZE, TILE, Faces
@@ -98,4 +98,6 @@ def _worsen(tile: np.ndarray, box: np.ndarray, share: float, rng: np.random.Gene
     tile = degrade(tile, share, rng)
     if rng.random() < share / 3:
         tile = defocus(tile, rng)
+    if rng.random() < share / 4:
+        tile = underexpose(tile, rng)
     return cut_off(tile, box, rng) if rng.random() < share / 3 else tile

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from surveil.training.scores import fit_logistic
+from surveil.training.logistic import fit_slopes
 from surveil.training.thresholds import optimal_threshold
 
 FACES, OTHERS = np.array([3.0, 6, 7, 8, 9]), np.array([0.0, 1, 2, 4, 5])
@@ -36,4 +36,4 @@ def test_platt_scaling_recovers_the_true_log_odds():
     rng = np.random.default_rng(0)
     values = rng.normal(0, 2, (20000, 1))
     labels = rng.random(20000) < 1 / (1 + np.exp(-(1.5 * values[:, 0] - 2)))
-    assert fit_logistic(values, labels, np.full(20000, 1 / 20000)) == pytest.approx([1.5, -2], abs=0.1)
+    assert fit_slopes(values, labels, np.full(20000, 1 / 20000)) == pytest.approx([1.5, -2], abs=0.1)

@@ -20,7 +20,7 @@ from tests.training.drawn import RECIPE, clutter, draw_face
 
 GUIDED = [
     {"occlusion": "lower", "share": 0.5},
-    {"yaw": 40, "axes": [1, 0.7, 0.3], "share": 0.5, "own": 1},
+    {"yaw": 40, "axes": [1, 0.7, 0.3], "share": 0.5, "own": 1, "roll": 10, "sunglasses": 0.2},
     {"yaw": 40, "axes": [1, 0.7, 0.3], "occlusion": "upper", "share": 0.3},
 ]
 
@@ -63,7 +63,7 @@ def test_the_command_gives_the_same_model_and_reports_each_level(surveil, folder
 
 @pytest.mark.parametrize("levels", [2, 4])
 def test_an_interrupted_run_resumes_to_the_same_model(folder, tmp_path, monkeypatch, caplog, levels):
-    recipe = Recipe.parse(RECIPE | {"derived": GUIDED}).located(folder)
+    recipe = Recipe.parse(RECIPE | {"derived": GUIDED, "refit": True}).located(folder)
     if not (whole := folder / "guided.npz").exists():
         build.build(recipe, whole)
 
