@@ -13,9 +13,9 @@ from surveil.cascade.model import UNCOVERED, Cascade, Model
 from surveil.cascade.storage import load_model
 from surveil.detection.merging import merge, suppress
 from surveil.detection.pyramid import Octaves, build_octaves
-from surveil.detection.scan import CASCADE, LOGIT, Scanner
+from surveil.detection.scan import CASCADE, COLUMNS, LOGIT, Scanner
 from surveil.detection.settings import DetectorSettings, cores
-from surveil.detection.verifier import Verifier, shortlist
+from surveil.detection.verifier import FEWEST, Verifier, shortlist
 from surveil.detections import Detections
 from surveil.errors import InputError, SettingsError
 from surveil.images import check_size
@@ -54,40 +54,49 @@ class Detector:
 
     def warm_up(self) -> None:
         """Compile or load the kernels now, and not at the first picture."""
-        self.detect(np.zeros((64, 64), np.uint8))
+        self.scan(np.zeros((64, 64), np.uint8), limited=True)
+        self._judge(self._local.octaves, np.empty((0, COLUMNS)), 0, {})
 
     def detect(self, image: np.ndarray) -> Detections:
         """The faces in a uint8 picture: (height, width) grey, or (height, width, 3) BGR."""
         return self.scan(image).faces
 
-    def scan(self, image: np.ndarray, regions: np.ndarray | None = None) -> ScanReport:
+    def scan(self, image: np.ndarray, regions: np.ndarray | None = None, limited: bool = False) -> ScanReport:
         """`detect`, with its workings.
 
         regions: (n, 6) x, y, width, height, narrowest, widest. Only faces centred in one of these rectangles, with
         a width in its range, are looked for. Where regions overlap, the work is done twice.
+        limited: the picture is grey with video's levels, 16 to 235.
         """
         started = perf_counter()
         image = checked_picture(image)
         if not image.size:
             return ScanReport(Detections.empty(), (0,) * self.model.main.depth, {})
-        octaves = self._local.octaves = build_octaves(image, getattr(self._local, "octaves", None))
+        octaves = self._local.octaves = build_octaves(image, getattr(self._local, "octaves", None), limited)
         if regions is not None:
             regions = _checked_regions(regions)
         tiles = self._scanner.tiles((image.shape[1], image.shape[0]), self.settings.min_face, regions)
         hits, entered = self._scan_tiles(octaves, tiles)
-        scanned = perf_counter()
+        seconds = {"scan": perf_counter() - started, "merge": 0.0, "verify": 0.0}
+        faces = (
+            self._judge(octaves, hits, FEWEST if regions is None else 0, seconds) if len(hits) else Detections.empty()
+        )
+        return ScanReport(faces, tuple(entered[:-1].tolist()), seconds)
+
+    def _judge(self, octaves: Octaves, hits: np.ndarray, fewest: int, seconds: dict[str, float]) -> Detections:
+        """Merge and verify, and note the time of each in `seconds`."""
+        started = perf_counter()
         boxes, logits, leaders = merge(self._scanner.boxes(hits), hits[:, LOGIT])
         merged = perf_counter()
         if self._verifier:
-            count = shortlist(logits)
-            boxes, logits = self._verifier.verify(octaves, boxes[:count], logits[:count])
+            rows = shortlist(boxes, logits, fewest)
+            (boxes, logits), leaders = self._verifier.verify(octaves, boxes[rows], logits[rows]), leaders[rows]
         scores, order = score(logits), (-logits).argsort(kind="stable")
         order = order[: np.count_nonzero(scores >= self.settings.min_score)]
         kept = order[suppress(boxes[order])]
         cascades = hits[leaders[kept], CASCADE].astype(int)
-        faces = Detections(boxes[kept], scores[kept], self._yaws[cascades], self._occlusions[cascades])
-        seconds = {"scan": scanned - started, "merge": merged - scanned, "verify": perf_counter() - merged}
-        return ScanReport(faces, tuple(entered[:-1].tolist()), seconds)
+        seconds["merge"], seconds["verify"] = merged - started, perf_counter() - merged
+        return Detections(boxes[kept], scores[kept], self._yaws[cascades], self._occlusions[cascades])
 
     def _scan_tiles(self, octaves: Octaves, tiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if self._threads == 1 or len(tiles) < 2:

@@ -23,10 +23,10 @@ def merge(boxes: np.ndarray, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray
     return (groups[:, :4] / groups[:, 4:])[order], merged[order], leaders[order]
 
 
-def suppress(boxes: np.ndarray) -> np.ndarray:
-    """The rows of `boxes`, which are in order of merit, that no better box covers."""
+def suppress(boxes: np.ndarray, covering: int | None = None) -> np.ndarray:
+    """The rows of `boxes`, which are in order of merit, that no better box covers; or none of the first `covering`."""
     kept = np.empty(len(boxes), np.int64)
-    return kept[: _suppress(boxes, kept)]
+    return kept[: _suppress(boxes, len(boxes) if covering is None else covering, kept)]
 
 
 @inline
@@ -59,14 +59,14 @@ def _group(boxes: np.ndarray, logits: np.ndarray, order: np.ndarray, groups: np.
 
 
 @kernel
-def _suppress(boxes: np.ndarray, kept: np.ndarray) -> int:
-    count = 0
+def _suppress(boxes: np.ndarray, covering: int, kept: np.ndarray) -> int:
+    count = covers = 0
     for row in range(len(boxes)):
         box = boxes[row]
-        for better in kept[:count]:
+        for better in kept[:covers]:
             if _shared(box, boxes[better]) > COVERED * min(box[2] * box[3], boxes[better, 2] * boxes[better, 3]):
                 break
         else:
             kept[count] = row
-            count += 1
+            count, covers = count + 1, covers + (row < covering)
     return count

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from surveil.detection.grey import stretch
 from surveil.jit import inline, kernel, routine
 from surveil.lanes import Lanes, convert, load, pick, splat, store, view
 
@@ -32,13 +33,18 @@ def new_resampler() -> Resampler:
     return Resampler(line, starts, np.zeros(2 * MAX_WIDTH, np.uint8), np.zeros(MAX_WIDTH, np.uint16))
 
 
-def build_octaves(image: np.ndarray, reuse: Octaves | None = None) -> Octaves:
-    """From a BGR or grey uint8 picture, in the memory of `reuse` if that has the same size."""
+def build_octaves(image: np.ndarray, reuse: Octaves | None = None, limited: bool = False) -> Octaves:
+    """From a BGR or grey uint8 picture, in the memory of `reuse` if that has the same size.
+
+    limited: the grey picture has video's levels.
+    """
     height, width = image.shape[:2]
     octaves = reuse if reuse and reuse.shapes[0].tolist() == [0, width, height] else _new_octaves(width, height)
     first = octaves.pixels[: width * height].reshape(height, width)
     if image.ndim == 3:
         cv2.cvtColor(image, cv2.COLOR_BGR2GRAY, dst=first)
+    elif limited:
+        stretch(image, first)
     else:
         np.copyto(first, image)
     _halve(octaves)

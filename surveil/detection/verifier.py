@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from surveil.cascade.family import check_array
+from surveil.detection.merging import suppress
 from surveil.detection.network import Network
 from surveil.detection.pyramid import Octaves, cut, new_resampler
 from surveil.jit import kernel
@@ -13,7 +14,9 @@ from surveil.jit import kernel
 SIDE = 40  # of the network's input
 FACE = 25  # the square root of the candidate's area in it
 FLOOR = -7.0  # merged log-odds below which a candidate is not looked at
-FEWEST = 4  # unless it is among so many best
+FEWEST = 4  # unless it is among a whole picture's so many best
+SURE = 2.0  # merged log-odds above which a candidate hides the weaker ones that it covers
+DOUBT = 2.5  # blended log-odds either side of even within which a candidate gets a second look
 OUTPUTS = 5  # log-odds; the face's shift from the centre, x and y, over FACE; the logarithms of its sides over FACE
 
 
@@ -38,7 +41,13 @@ class Verifier:
     def verify(self, octaves: Octaves, boxes: np.ndarray, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Refined boxes and blended log-odds, in the order given."""
         own, boxes = self.look(octaves, boxes)
-        return boxes, self.blend[0] * own + self.blend[1] * logits + self.blend[2]
+        network, cascade, offset = self.blend.tolist()
+        logits = network * own + cascade * logits + offset
+        if len(doubtful := (np.abs(logits) < DOUBT).nonzero()[0]):
+            again, moved = self.look(octaves, boxes[doubtful])
+            logits[doubtful] += network * (again - own[doubtful]) / 2
+            boxes[doubtful] = (boxes[doubtful] + moved) / 2
+        return boxes, logits
 
 
 def places(boxes: np.ndarray, side: int, face: int) -> np.ndarray:
@@ -48,9 +57,10 @@ def places(boxes: np.ndarray, side: int, face: int) -> np.ndarray:
     return squares
 
 
-def shortlist(logits: np.ndarray) -> int:
-    """How many of the candidates, which are best first, are worth a look."""
-    return min(max(int(np.count_nonzero(logits > FLOOR)), FEWEST), len(logits))
+def shortlist(boxes: np.ndarray, logits: np.ndarray, fewest: int = FEWEST) -> np.ndarray:
+    """Which of the candidates, which are best first, are worth a look. Those on a sure face are not."""
+    count = max(np.count_nonzero(logits > FLOOR), fewest)
+    return suppress(boxes[:count], int(np.count_nonzero(logits > SURE)))
 
 
 @kernel

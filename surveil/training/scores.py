@@ -74,10 +74,10 @@ def _fit_blend(model: Model, data: TrainingData) -> list[float]:
     rows = []
     for is_face, pictures in (False, data.held_out), (True, _portraits(data)):
         for picture, octaves, boxes, logits in candidates(scanner, pictures):
-            count = shortlist(logits)
-            own, boxes = verifier.look(octaves, boxes[:count])
+            listed = shortlist(boxes, logits)
+            own, boxes = verifier.look(octaves, boxes[listed])
             chosen = f_overlap(boxes, picture.boxes).max(axis=1) > 0.6 if is_face else picture.is_clear(boxes)
-            found = np.column_stack([own, logits[:count], np.full(count, is_face)])[chosen]
+            found = np.column_stack([own, logits[listed], np.full(len(listed), is_face)])[chosen]
             rows.append(found[:1] if is_face else found)
     table = np.concatenate(rows)
     return fit_slopes(table[:, :2], table[:, 2], np.full(len(table), 1 / max(table[:, 2].sum(), 1)))

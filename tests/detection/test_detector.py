@@ -12,6 +12,9 @@ import pytest
 
 from surveil import Detections, Detector, demo
 from surveil.boxes import centres, f_overlap
+from surveil.cascade.storage import load_model
+from surveil.detection.pyramid import build_octaves
+from surveil.detection.verifier import Verifier
 from surveil.errors import InputError, SettingsError
 from tests import oracles
 
@@ -69,6 +72,18 @@ def test_min_face_limits_the_search_and_upscales():
     image, box = scene(width=15)
     assert len(Detector(min_face=48).detect(image)) == 0
     assert f_overlap(Detector(min_face=12).detect(image).boxes[:1], box) > 0.7
+
+
+def test_only_a_doubtful_candidate_is_looked_at_again():
+    verifier, (image, box) = Verifier(load_model("default").verifier), scene()
+    octaves, (network, cascade, offset) = build_octaves(image), verifier.blend
+    first, refined = verifier.look(octaves, box + 9)
+    second, moved = verifier.look(octaves, refined)
+    even = -(network * first + offset) / cascade
+    boxes, logits = verifier.verify(octaves, np.vstack([box, box]) + 9, np.append(even, even + 20 / cascade))
+    np.testing.assert_allclose(logits, [network * (second - first)[0] / 2, 20], atol=1e-4)
+    np.testing.assert_allclose(boxes, np.vstack([(refined + moved) / 2, refined]))
+    assert second != first
 
 
 def test_min_score_only_filters(detector):

@@ -3,6 +3,7 @@ import pytest
 
 from surveil.boxes import areas, f_overlap, intersections, iou
 from surveil.detection.merging import COVERED, SAME, TEMPERATURE, merge, suppress
+from surveil.detection.verifier import shortlist
 
 
 def scattered(seed, count=400):
@@ -47,3 +48,10 @@ def test_suppression_matches_the_oracle(seed):
         if not covers[row, kept].any():
             kept.append(row)
     assert suppress(boxes).tolist() == kept
+
+
+def test_the_shortlist_leaves_out_the_unlikely_and_what_lies_on_a_sure_face():
+    boxes = np.array([[0, 0, 40, 40], [100, 0, 40, 40], [5, 5, 20, 20], [105, 5, 20, 20], [200, 0, 40, 40.0]])
+    logits = np.array([6, 0, -1, -2, -9.0])
+    assert shortlist(boxes, logits, 0).tolist() == [0, 1, 3]
+    assert shortlist(boxes, logits, 5).tolist() == [0, 1, 3, 4]
