@@ -10,7 +10,8 @@ import numpy as np
 Pixels = Callable[[bool], np.ndarray]
 """Returns the upright picture as uint8: BGR when given True, otherwise grey. Any thread may call it.
 
-It may also have a `shape`, and a method `luma` that gives an array or None, to spare `Frame` a conversion.
+It may also have a `shape`, and a method `luma` that gives an array or None with a flag `limited` for its levels, to
+spare `Frame` a conversion.
 """
 
 
@@ -58,6 +59,11 @@ class Frame:
         """`grey`, or the same with video's narrower levels if that needs no conversion. For comparing frames."""
         plane = self.pixels.luma() if hasattr(self.pixels, "luma") else None
         return self.grey if plane is None else plane
+
+    def unconverted(self) -> tuple[np.ndarray, bool]:
+        """`luma`, and whether it has video's levels."""
+        luma = self.luma
+        return luma, luma is not self._grey and self.pixels.limited  # type: ignore[attr-defined]
 
     def colour(self) -> np.ndarray:
         """(height, width, 3) BGR, converted anew on each call."""

@@ -62,7 +62,8 @@ class Activity:
             or np.count_nonzero(cv2.absdiff(now, before) > CONTRAST) < MIN_CELLS
         ):
             return False
-        gain = float(np.median((now[::3, ::3] + 8.0) / (before[::3, ::3] + 8.0)))
+        gains = np.sort((now[::3, ::3] + 8.0) / (before[::3, ::3] + 8.0), axis=None)
+        gain = gains.item(len(gains) // 2)
         changed = (np.abs(now + 8.0 - gain * (before + 8.0)) > CONTRAST * max(gain, 1)).astype(np.uint8)
         for x, _, width, _ in (visit.box for visit in visits):
             left, right = (x + width * (0.5 - BODY)) / cell, (x + width * (0.5 + BODY)) / cell

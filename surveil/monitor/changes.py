@@ -10,15 +10,17 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from surveil.jit import inline, kernel, routine
-from surveil.lanes import Lanes, convert, load, store, view
+from surveil.detection.grey import first_row
+from surveil.jit import inline, kernel
+from surveil.lanes import Lanes, bits, convert, load, lowest_bit, splat, store, view, where
 from surveil.monitor.settings import Polygon
 
 CELL = 8  # pixels a side
 SMALLEST = 4 * CELL  # side of the smallest picture that can be compared
-BLOCK = 0.5  # face widths a side; a block has changed when more than a quarter of its cells have
+BLOCK = 0.5  # face widths a side; a block has changed when more than a quarter of its cells have, and three
 _SAMPLES = CELL * CELL // 2  # every second row is read
 _LEAST, _MOST = 2 * _SAMPLES, 10 * _SAMPLES  # a cell changes by 2 grey levels and a sixteenth of its own, or by 10
+_LANES = 32
 _UNSEEN = -2 * _MOST
 
 
@@ -32,8 +34,10 @@ class Changes:
         grid = rows, columns = shape[0] // CELL, shape[1] // CELL
         self.sides = CELL * np.rint(BLOCK * widths / CELL).clip(1, None).astype(np.int64)
         self.marks = np.zeros((len(widths), *grid), np.bool_)
-        self._seen = np.zeros((len(widths), *grid), np.int16)
-        self._sums = np.zeros((rows + 1, columns), np.int16)  # the last row is scratch
+        pitch = -(-columns // _LANES) * _LANES
+        self._seen = np.zeros((len(widths), rows, pitch), np.int16)
+        self._sums = np.zeros((rows + 1, pitch), np.int16)  # the last row is scratch
+        self._pair = np.zeros((2, rows, pitch), np.int16)
         self._times = np.full(grid, -np.inf)
         self._watched = np.ones(grid, np.int16)
         if masks:
@@ -43,21 +47,23 @@ class Changes:
             cells = hidden[: rows * CELL, : columns * CELL].reshape(rows, CELL, columns, CELL)
             self._watched[:] = ~cells.all(axis=(1, 3))
 
-    def compare(self, grey: np.ndarray, time: float, scales: np.ndarray) -> float:
+    def compare(self, grey: np.ndarray, time: float, scales: np.ndarray, before: np.ndarray | None = None) -> float:
         """Mark the changes of the `scales` that are True, which must then search them; unset those that have none.
 
+        before: a picture from a moment ago. A cell changes only as far as both agree, which insects and rain do not.
         Gives the largest share of the picture that any of them marked.
         """
-        if grey.strides[1] != 1:
-            grey = np.ascontiguousarray(grey)
-        first = grey[0]  # the kernel steps on from this row, and so compiles once for padded and read-only pictures
-        first.flags.writeable = False
-        _sum_cells(first, grey.strides[0], self._watched, self._sums)
+        if before is None:
+            _sum_cells(*first_row(grey), self._watched, self._sums)
+        else:
+            for picture, sums in zip((before, grey), self._pair, strict=True):
+                _sum_cells(*first_row(picture), self._watched, sums)
+            _settle(self._pair, self._sums)
         return _mark(self._sums, self._seen, self.sides, scales, self.marks, self._times, float(time))
 
     def forget(self) -> None:
         """Count everything as changed."""
-        self._seen[:] = _UNSEEN * self._watched
+        self._seen[..., : self._watched.shape[1]] = _UNSEEN * self._watched
 
     def time_at(self, x: float, y: float) -> float:
         """When a change was last marked at a point."""
@@ -81,7 +87,15 @@ def _sum_cells(pixels: np.ndarray, pitch: int, watched: np.ndarray, sums: np.nda
             upper = _pairs(pixels, at) + _pairs(pixels, at + 2 * pitch)
             cells = view(upper + _pairs(pixels, at + 4 * pitch) + _pairs(pixels, at + 6 * pitch), np.uint64)
             cells = cells + (cells >> 32)
-            store(sums, cell, convert(cells + (cells >> 16), np.int16) * load(watched, cell, 4))
+            store(sums[row], column, convert(cells + (cells >> 16), np.int16) * load(watched, cell, 4))
+
+
+@kernel
+def _settle(pair: np.ndarray, sums: np.ndarray) -> None:
+    """Each cell becomes the median of itself and the pair."""
+    for at in range(0, pair[0].size, _LANES):
+        first, second = load(pair[0], at, _LANES), load(pair[1], at, _LANES)
+        store(sums, at, min(max(load(sums, at, _LANES), min(first, second)), max(first, second)))
 
 
 @kernel
@@ -98,37 +112,45 @@ def _mark(
     counts, most = sums[rows], 0
     for scale in range(len(scales)):
         side, marked = sides[scale] // CELL, 0
+        blocks = (columns + side - 1) // side
         for top in range(0, rows if scales[scale] else 0, side):
             bottom, line = min(top + side, rows), marks[scale, top // side]
-            for column in range(columns):
-                line[column] = False
-            if not _count_changes(sums[top:bottom], seen[scale, top:bottom], counts):
-                continue
-            for block in range((columns + side - 1) // side):
+            for block in range(blocks):
+                line[block] = False
+            _count_changes(sums[top:bottom], seen[scale, top:bottom], counts)
+            start = _next_change(counts, np.int64(0))
+            while start < columns:
+                block = start // side
                 left, right, changed = np.uint64(block * side), np.uint64(min((block + 1) * side, columns)), 0
                 for column in range(left, right):
                     changed += counts[column]
                 cells = (bottom - top) * np.int64(right - left)
-                if 4 * changed > cells:
+                if changed > max(cells // 4, min(cells - 1, 2)):
                     line[block], marked = True, marked + cells
                     for row in range(top, bottom):
                         for column in range(left, right):
                             seen[scale, row, column], times[row, column] = sums[row, column], time
+                start = _next_change(counts, np.int64(right))
         scales[scale], most = marked > 0, max(most, marked)
     return most / times.size
 
 
-@routine
-def _count_changes(now: np.ndarray, before: np.ndarray, counts: np.ndarray) -> bool:
-    """Of each column of cells. Gives whether there are any."""
-    found = np.int16(0)
-    for column in range(len(counts)):
-        counts[column] = 0
-    for row in range(len(now)):
-        new, old = now[row], before[row]
-        for column in range(len(counts)):
-            limit = min(np.int16(_LEAST + (new[column] >> 4)), np.int16(_MOST))
-            differs = np.int16(abs(np.int16(new[column] - old[column])) > limit)
-            counts[column] += differs
-            found = np.int16(found | differs)
-    return found != 0
+@inline
+def _count_changes(now: np.ndarray, before: np.ndarray, counts: np.ndarray) -> None:
+    """Of each column of cells."""
+    for column in range(0, len(counts), _LANES):
+        total = splat(np.int16(0), _LANES)
+        for at in range(column, now.size, len(counts)):
+            new = load(now, at, _LANES)
+            total = where(abs(new - load(before, at, _LANES)) > min((new >> 4) + _LEAST, _MOST), total + 1, total)
+        store(counts, column, total)
+
+
+@inline
+def _next_change(counts: np.ndarray, start: int) -> int:
+    """The first column from `start` on that has any, or one past the end."""
+    for column in range(start // _LANES * _LANES, len(counts), _LANES):
+        found = bits(load(counts, column, _LANES) > 0) & (-1 << max(start - column, 0))
+        if found:
+            return column + lowest_bit(found)
+    return len(counts)

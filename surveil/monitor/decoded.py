@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from av.video.reformatter import ColorRange, VideoReformatter
 
-from surveil.jit import kernel
+from surveil.detection.grey import stretch
 
 _TURNS = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
 _PLANAR = {"yuv420p", "yuv422p", "yuv444p", "yuvj420p", "yuvj422p", "yuvj444p", "nv12"}  # 8-bit brightness comes first
@@ -37,11 +37,15 @@ class Decoded:
             converter, layout = (self._converters.colour, "bgr24") if colour else (self._converters.grey, "gray")
             image = converter.reformat(picture, format=layout, dst_color_range="JPEG", threads=1).to_ndarray()
         else:
-            if picture.color_range != ColorRange.JPEG and "j" not in picture.format.name:
-                limited, plane = plane, np.empty_like(plane)
-                _stretch(limited.ravel(), plane.ravel())
             image = plane[:, : picture.width]
+            if self.limited:
+                image = stretch(image, np.empty(image.shape, np.uint8))
         return image if self._turn is None else cv2.rotate(image, self._turn)
+
+    @property
+    def limited(self) -> bool:
+        """Whether the brightness plane has video's levels."""
+        return self._picture.color_range != ColorRange.JPEG and "j" not in self._picture.format.name
 
     def luma(self) -> np.ndarray | None:
         plane = self._plane() if self._turn is None else None
@@ -54,11 +58,3 @@ class Decoded:
         rows = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)  # type: ignore[call-overload]
         rows.flags.writeable = False
         return rows
-
-
-@kernel
-def _stretch(limited: np.ndarray, full: np.ndarray) -> None:
-    """From video's levels, 16 to 235, to 0 to 255. Without it the detector misses more faces in dim light."""
-    for i in range(len(limited)):
-        level = np.uint16(np.uint8(min(max(limited[i], np.uint8(16)), np.uint8(235))) - np.uint8(16))
-        full[i] = np.uint16(level * np.uint16(298) + np.uint16(128)) >> np.uint16(8)

@@ -43,7 +43,12 @@ _UNSCANNED = ScanReport(Detections.empty(), (), {"scan": 0.0})
 
 def scan_regions(detector: Scanner, frame: Frame, regions: np.ndarray | None) -> Scan:
     """Carry out a plan. Any thread may call it."""
-    return detector.scan(frame.grey, regions) if regions is None or len(regions) else _UNSCANNED
+    if regions is not None and not len(regions):
+        return _UNSCANNED
+    if isinstance(detector, Detector):
+        image, limited = frame.unconverted()
+        return detector.scan(image, regions, limited)
+    return detector.scan(frame.grey, regions)
 
 
 class Monitor:
@@ -73,7 +78,9 @@ class Monitor:
         """Compile or load the schedule's kernels now, and not at the first frame."""
         if self.schedules(detector):
             blank = np.zeros((SMALLEST, SMALLEST), np.uint8)
-            Schedule(blank.shape, np.empty(0), (), self._tracker.settings).plan(Frame(0, 0.0, lambda _: blank), [], [])
+            schedule = Schedule(blank.shape, np.empty(0), (), TrackerSettings())
+            for index in range(7):  # through a whole round
+                schedule.plan(Frame(index, index / 30, lambda _: blank), [], [])
 
     def process(self, frame: Frame, detector: Scanner) -> Result:
         """`plan`, scan and `step` in one. The results are those of `Pipeline`, with any number of threads."""

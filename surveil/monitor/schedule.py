@@ -32,6 +32,7 @@ HINT_SECONDS = 0.1  # for which a weak face is looked for again
 HINT_DOUBT = 0.15  # sizes by which it may have moved
 STIRRING = 0.4  # seconds after a change in which a weak face is a hint; wallpaper is not watched for ever
 BUSY = 0.1  # share of the picture that must change for the search to be worth spreading
+MOMENT = 0.05  # seconds in which no face moves by its own width
 GOLDEN = (5**0.5 - 1) / 2  # of a round between the turns of neighbouring scales
 
 
@@ -54,6 +55,7 @@ class Schedule:
         self._turns = [-np.inf] * len(widths)  # when each scale may search again
         self._busy_until = self._look_due = self._refresh_due = -np.inf
         self._quiet = False
+        self._untouched: Frame | None = None  # the last frame, if it was, and came a MOMENT before a look
         self._hints: deque[tuple[float, Spot]] = deque()
 
     def plan(self, frame: Frame, followed: list[Spot], missing: list[Spot]) -> np.ndarray:
@@ -61,7 +63,9 @@ class Schedule:
         time = frame.time + 1e-4  # rounding must not decide whether something is due
         looking = time >= self._look_due
         was_quiet, self._quiet = self._quiet, not (followed or self._hints or time < self._busy_until)
+        untouched, self._untouched = self._untouched, None
         if self._quiet and was_quiet and not looking:
+            self._untouched = frame if self._look_due - time < MOMENT else None
             return NOTHING
         spots = followed + [spot for _, spot in self._hints]
         while self._hints and self._hints[0][0] <= time:  # each gets one frame, however low the frame rate
@@ -70,7 +74,8 @@ class Schedule:
             self._refresh_due = (time // self._refresh + 1) * self._refresh
             self._changes.forget()
         scales = np.array([self._quiet or time >= turn for turn in self._turns], np.bool_)
-        if self._changes.compare(frame.luma, time, scales) > BUSY:
+        before = untouched.luma if untouched and time - untouched.time < MOMENT else None
+        if self._changes.compare(frame.luma, time, scales, before) > BUSY:
             self._busy_until = time + self._round
         for scale in scales.nonzero()[0].tolist():
             phase = scale * GOLDEN

@@ -51,7 +51,8 @@ def test_changed_blocks_and_spots_are_covered_once(seed):
     for face, side, marks, searching in zip(WIDTHS, changes.sides, changes.marks, scales, strict=True):
         step = side // CELL
         rows, columns = range(0, now.shape[0], step), range(0, now.shape[1], step)
-        expected = np.array([[differs[y : y + step, x : x + step].mean() > 0.25 for x in columns] for y in rows])
+        cells = [[differs[y : y + step, x : x + step] for x in columns] for y in rows]
+        expected = np.array([[one.all() or (one.mean() > 0.25 and one.sum() >= 3) for one in row] for row in cells])
         assert (marks[: len(rows), : len(columns)] == expected).all() and searching == expected.any()
         regions = plan[plan[:, 4] == face]
         assert np.triu(intersections(regions, regions), 1).max(initial=0) < 1e-6
@@ -78,3 +79,15 @@ def test_more_spots_than_there_is_room_for_are_joined():
     for face in WIDTHS:
         regions = plan[plan[:, 4] == face]
         assert len(regions) <= MOST and covered(regions, corners + 2)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_with_the_picture_before_a_cell_changes_to_the_median_of_three(seed):
+    rng = np.random.default_rng(seed)
+    pictures = rng.integers(0, 256, (3, *rng.integers(4, 70, 2)), np.uint8).repeat(CELL, 1).repeat(CELL, 2)
+    paired, plain = (Changes(pictures.shape[1:], WIDTHS, ()) for _ in range(2))
+    for changes in paired, plain:
+        changes.compare(pictures[0], 0, every_scale())
+    paired.compare(pictures[2], 1, every_scale(), before=pictures[1])
+    plain.compare(np.sort(pictures, axis=0)[1], 1, every_scale())
+    assert (paired.marks == plain.marks).all() and plain.marks.any()

@@ -90,7 +90,7 @@ def test_nobody_is_lost(detector, name, fps):
         for one, other in zip(full, scheduled, strict=True)
     ]
     assert not np.convolve(missed, np.ones(fps // 5 + 1) / (fps // 5 + 1)).max() > 0.999  # never for over 200 ms
-    assert sum(missed) <= 0.3 * fps
+    assert sum(missed) <= 0.4 * fps  # it appears at most twice
 
 
 @pytest.mark.parametrize("fps", [12, 30])
@@ -125,6 +125,21 @@ def test_a_still_picture_is_scanned_only_to_refresh_it(detector):
     monitor, still = monitor_for({"tracker": {"refresh_seconds": 2}}), room(0)
     plans = [monitor.plan(frame_of(i, i / 25, still), detector) for i in range(125)]
     assert [i for i, plan in enumerate(plans) if len(plan)] == [0, 50, 100]
+
+
+def test_an_insect_is_not_searched_but_what_stays_is(detector):
+    monitor, searched = monitor_for(), []
+    for index in range(45):
+        image = cv2.circle(room(0), (30 * min(index - 13, 14), 160), 12, 255, -1) if index > 13 else room(0)
+        searched += [index] * bool(len(monitor.plan(frame_of(index, index / 30, image), detector)))
+    assert searched == [0, 30]  # it lands in frame 27
+
+
+@pytest.mark.parametrize("fps", [25, 30])
+def test_a_face_that_rushes_through_an_idle_picture_is_found(detector, fps):
+    rushing = walker((0.5, 200, 150, 40), (1.5, 760, 150, 40))  # 14 widths a second
+    full, scheduled = watch_both(detector, lambda t: room(t, rushing), 1.2, fps)
+    assert first_seen(scheduled) - first_seen(full) <= 0.2001
 
 
 def test_a_whole_plan_is_a_full_scan(detector):
