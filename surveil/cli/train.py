@@ -57,6 +57,7 @@ def _flagged(values: dict[str, Any], flags: set[str]) -> dict[str, Any]:
         if "plain_census" in flags and level["features"] == "modified_census":
             level["features"] = "census"
     values["nested"] &= "plain_levels" not in flags
+    values["refit"] &= values["nested"]
     values["augmentation"]["mirror"] &= "no_mirror" not in flags
     if "verifier" in flags:
         values["verifier"] = values["verifier"] or {}
