@@ -11,6 +11,7 @@ from surveil.errors import InputError, SettingsError
 from surveil.export.footage import Cut
 from surveil.export.paths import Paths
 from surveil.log.files import owned_path
+from surveil.log.footage import begins_as, find_recording
 from surveil.log.schema import files_folder, open_log
 from surveil.monitor.recount import read_sightings
 from surveil.scanning.units import MAX_OVERLAP
@@ -34,22 +35,22 @@ def read_visit(log: Path, person: int, margin: float, video: Path | None = None)
     try:
         with closing(open_log(log)) as db:
             row = db.execute(
-                """SELECT visits.source, first_seen, last_seen, address, epoch, recording
+                """SELECT visits.source, first_seen, last_seen, address, epoch, recording, id
                 FROM visits JOIN uptime ON id = visits.uptime WHERE person = ?""",
                 (person,),
             ).fetchone()
             if not row:
                 raise SettingsError(f"{log} has no visit {person}; `surveil report --visits` lists them")
-            source, first, last, address, epoch, recording = row
+            source, first, last, address, epoch, recording, span = row
             for (reason,) in db.execute("SELECT reason FROM dismissed WHERE person = ?", (person,)):
                 logger.warning("Visit %d %s, and is in no report", person, _DISMISSALS[reason])
             start, stop = first - margin, last + margin + 1e-3
-            own = video or next((p for p in (Path(address), log.parent / address) if p.is_file()), None)
-            if own:
+            own = video or find_recording(db, log, span)
+            if own and (video or own.is_file()):
                 files = _neighbours(db, recording, own, start, stop) if recording else [(own, epoch)]
             elif not (files := _clips(db, log, source, start, stop)):
                 live = "://" in address or address.startswith(("camera ", "/dev/"))
-                cause = "no video of it was kept; see log.clips" if live else f"there is no video at {address}"
+                cause = "no video of it was kept; see log.clips" if live else f"its video is no longer at {address}"
                 raise InputError(f"visit {person}: {cause}")
             start, paths = max(start, files[0][1]), Paths()
             for sighting in read_sightings(db, person):
@@ -63,14 +64,18 @@ def read_visit(log: Path, person: int, margin: float, video: Path | None = None)
 def _neighbours(db: sqlite3.Connection, own: int, path: Path, start: float, stop: float) -> list[tuple[Path, float]]:
     """A scanned file, and those before and after it that reach into a range; each with its epoch."""
     rows = db.execute(
-        """SELECT id, address, epoch, epoch + duration, shared != '[]' FROM recordings
+        """SELECT id, address, epoch, epoch + duration, shared != '[]', size, digest FROM recordings
         WHERE source = (SELECT source FROM recordings WHERE id = ?1)
         AND (id = ?1 OR epoch < ?3 AND epoch + duration > ?2) ORDER BY epoch""",
         (own, start, stop),
     ).fetchall()
     [(first, last)] = [row[2:4] for row in rows if row[0] == own]
     files, slack = [(path, first)], inf if any(row[4] for row in rows) else MAX_OVERLAP
-    others = [(Path(row[1]), *row[2:4]) for row in rows if row[0] != own and Path(row[1]).is_file()]
+    others = [
+        (Path(row[1]), *row[2:4])
+        for row in rows
+        if row[0] != own and Path(row[1]).is_file() and begins_as(Path(row[1]), *row[5:])
+    ]
     for other, began, ended in others:
         if began >= last - slack and ended > last:
             files, last = [*files, (other, began)], ended

@@ -75,12 +75,12 @@ MIGRATIONS = [
         reason TEXT NOT NULL);  -- false: the user says so; replaced: the recording was analysed again
     """,
     """
-    CREATE TABLE footage (  -- the recording that a run's span came from, as in recordings.digest
-        uptime INTEGER PRIMARY KEY REFERENCES uptime, digest TEXT NOT NULL);
+    CREATE TABLE footage (  -- the recording that a run's span came from, as in recordings; a folder has no size
+        uptime INTEGER PRIMARY KEY REFERENCES uptime, digest TEXT NOT NULL, size INTEGER);
     CREATE INDEX footage_digest ON footage (digest);
     """,
 ]
-READABLE = 2  # the later versions add only what writers use
+READABLE = 2  # the later versions add only what a reader can do without
 
 
 def files_folder(db: Path) -> Path:

@@ -67,7 +67,7 @@ class Store:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._digests: dict[tuple[str, float], str | None] = {}  # by source and epoch
+        self._digests: dict[tuple[str, float], tuple[str, int | None] | None] = {}  # by source and epoch
         if path.is_dir():
             raise InputError(f"{path}: is a folder, not a log")
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -115,10 +115,10 @@ class Store:
             figures = track.detections, track.frames, json.dumps(track.cascades), "closed" if closed else "open"
             visits.append((person, span.source, span.id, *seen, *figures))
             dwell += [(person, zone, seconds) for zone, seconds in track.zones.items()]
-        footage = [(span.id, digest) for span in batch.spans.values() if (digest := self._digest(span))]
+        footage = [(span.id, *known) for span in batch.spans.values() if (known := self._digest(span))]
         with self.transaction() as db:
             db.executemany("REPLACE INTO uptime VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", batch.spans.values())
-            db.executemany("INSERT OR IGNORE INTO footage VALUES (?, ?)", footage)
+            db.executemany("INSERT OR IGNORE INTO footage VALUES (?, ?, ?)", footage)
             db.executemany(
                 """INSERT INTO visits
                 (person, source, uptime, first_seen, last_seen, detections, frames, cascades, state)
@@ -139,15 +139,15 @@ class Store:
         self.connection.close()
         self._lock.release()
 
-    def _digest(self, span: Span) -> str | None:
-        """Of the recording that a run is reading."""
+    def _digest(self, span: Span) -> tuple[str, int | None] | None:
+        """Of the recording that a run is reading, and its size."""
         if span.recording or not span.up:
             return None
         if (run := (span.source, span.epoch)) not in self._digests:
-            self._digests[run] = digest = recognise(span.address)
+            self._digests[run] = known = recognise(span.address)
             query = """SELECT 1 FROM footage WHERE digest = ?1
                 UNION ALL SELECT 1 FROM recordings JOIN scanned ON id = recording WHERE digest = ?1 LIMIT 1"""
-            if digest and self.connection.execute(query, (digest,)).fetchall():
+            if known and self.connection.execute(query, known[:1]).fetchall():
                 log.info(
                     "%s: it is in the log already. A headless run adds its visits again; the window and `surveil scan`"
                     " count them once",

@@ -15,7 +15,7 @@ from surveil.config import Config
 from surveil.credentials import redact
 from surveil.errors import InputError, SettingsError, SurveilError
 from surveil.images import find_files
-from surveil.log.footage import digest
+from surveil.log.footage import begins_as, digest
 from surveil.log.report import local
 from surveil.log.schema import files_folder
 from surveil.log.settings import LogSettings
@@ -25,7 +25,7 @@ from surveil.monitor.sources import VIDEO_SUFFIXES
 from surveil.scanning.clock import ORIGINS, Clock, Start, camera_name, find_start
 from surveil.scanning.ledger import Ledger
 from surveil.scanning.overlaps import trim_overlaps
-from surveil.scanning.recordings import Recording, Survey, absolute, has_grown, printable, survey
+from surveil.scanning.recordings import Recording, Survey, absolute, printable, survey
 from surveil.scanning.units import Unit, lead_seconds, plan, reels
 from surveil.scanning.work import Order, model_digest
 from surveil.scanning.workers import Workers
@@ -135,7 +135,8 @@ class Job:
                     raise InputError("the file is empty")
                 content = digest(path, size)
                 before = by_digest.get(content)
-                if not before and (same := by_address.get(printable(path))) and has_grown(path, size, same):
+                same = by_address.get(printable(path))
+                if not before and same and begins_as(path, same.size, same.digest):
                     before = same
             except (OSError, InputError) as error:
                 self._fail(printable(path), getattr(error, "strerror", error))

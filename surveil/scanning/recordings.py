@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from surveil.errors import InputError
-from surveil.log.footage import BLOCK, digest
 from surveil.monitor.excerpts import Excerpt, Keyframe
 
 MAX_DAYS = 31  # in one file
@@ -65,14 +64,6 @@ class Survey(NamedTuple):
     tags: dict[str, str]
     keyframes: list[Keyframe]
     losses: list[str]
-
-
-def has_grown(path: Path, size: int, before: Recording) -> bool:
-    """Is this the same file, which its recorder has gone on writing?"""
-    if size < before.size:
-        return False
-    now = digest(path, before.size)
-    return now == before.digest or (before.size > 2 * BLOCK and now.split(":")[0] == before.digest.split(":")[0])
 
 
 def absolute(path: Path | str) -> Path:

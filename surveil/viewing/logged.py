@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from surveil.errors import InputError
+from surveil.log.footage import find_recording
 from surveil.log.motion import read_motion
 from surveil.log.schema import open_log
 from surveil.monitor.motion import locate
@@ -114,19 +115,18 @@ def _footage(
     db: sqlite3.Connection, path: Path, visit: dict[str, Any], settings: CaptureSettings
 ) -> tuple[Source, float, float, float]:
     """The video, the epoch of its run, and when it begins and ends."""
-    address, epoch, stop = db.execute(
-        """SELECT address, epoch, (SELECT max(stop) FROM uptime WHERE source = own.source AND epoch = own.epoch)
+    span, address, epoch, stop = db.execute(
+        """SELECT id, address, epoch, (SELECT max(stop) FROM uptime WHERE source = own.source AND epoch = own.epoch)
         FROM uptime AS own WHERE id = coalesce(
             (SELECT uptime FROM visits WHERE person = ?), (SELECT id FROM uptime WHERE source = ? AND epoch = ?))""",
         (visit["person"], visit["source"], visit.get("epoch")),
     ).fetchone()
-    for place in Path(address), path.parent / address:  # a relative path most likely began beside the log
-        if place.exists() and can_seek(source := open_source(str(place.absolute()), settings)):
-            return source, epoch, epoch, stop
+    if (place := find_recording(db, path, span)) and can_seek(source := open_source(str(place.absolute()), settings)):
+        return source, epoch, epoch, stop
     for clip in map(Path, visit["clips"][:1]):
         name = f"{clip.parent.name}/{clip.name}"
-        if span := db.execute("SELECT start, stop FROM files WHERE path = ?", (name,)).fetchone():
-            return open_source(str(clip), settings), epoch, span[0], span[1]
+        if times := db.execute("SELECT start, stop FROM files WHERE path = ?", (name,)).fetchone():
+            return open_source(str(clip), settings), epoch, times[0], times[1]
     if "://" in address or address.startswith(("camera ", "/dev/")):
         raise InputError("The setting log.clips keeps a stream's video of each visit.")
     raise InputError(f"The recording is no longer at {address}.")

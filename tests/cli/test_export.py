@@ -40,6 +40,18 @@ def test_contact_sheets_and_a_clip(surveil, video, walker_video, tmp_path):
     assert "has no visit 3" in surveil("export", "--visit", 3, "three.mp4").err
 
 
+@pytest.mark.parametrize("command", ["scan", "run"])
+def test_a_visit_is_not_cut_from_another_video_that_has_taken_its_name(surveil, walker_video, video, tmp_path, command):
+    path = shutil.copy(walker_video, tmp_path / "a.mp4")
+    assert surveil(command, "a.mp4", "--threads", 1, *["--headless"] * (command == "run")).status == 0
+    with path.open("ab") as file:
+        file.write(b"\0\0\0\x08free")  # its recorder goes on
+    assert surveil("export", "--visit", 1, "one.mp4").status == 0
+    path.write_bytes(video.read_bytes().ljust(path.stat().st_size, b"\0"))
+    done = surveil("export", "--visit", 1, "two.mp4")
+    assert done.status == 1 and "its video is no longer at" in done.err
+
+
 def test_an_input_is_never_overwritten_and_another_file_only_by_force(surveil, video, tmp_path):
     before = shutil.copy(video, tmp_path / "a.mp4").read_bytes()
     scan(tmp_path / "surveil.db", tmp_path / "a.mp4")

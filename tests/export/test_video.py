@@ -135,7 +135,7 @@ def test_a_visit_whose_recording_is_gone_comes_from_the_logs_clip(tmp_path):
     [cut] = read_visit(db, 1, 1).cuts
     assert len(export([cut], tmp_path / "b.mp4")) > 75
     cut.path.unlink()
-    with pytest.raises(InputError, match="there is no video at"):
+    with pytest.raises(InputError, match="its video is no longer at"):
         read_visit(db, 1, 1)
 
 
