@@ -41,6 +41,7 @@ class Frame:
     packets: tuple[Packet, ...] = ()
     arrived: float = field(default_factory=monotonic)
     _grey: np.ndarray | None = None
+    _luma: np.ndarray | None = None
 
     @property
     def grey(self) -> np.ndarray:
@@ -57,8 +58,10 @@ class Frame:
     @property
     def luma(self) -> np.ndarray:
         """`grey`, or the same with video's narrower levels if that needs no conversion. For comparing frames."""
-        plane = self.pixels.luma() if hasattr(self.pixels, "luma") else None
-        return self.grey if plane is None else plane
+        if self._luma is None:
+            plane = self.pixels.luma() if hasattr(self.pixels, "luma") else None
+            self._luma = self.grey if plane is None else plane
+        return self._luma
 
     def unconverted(self) -> tuple[np.ndarray, bool]:
         """`luma`, and whether it has video's levels."""

@@ -12,7 +12,6 @@ from typing import Any
 import numba
 from numba.core import event
 from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
 from numba.misc.appdirs import user_cache_dir
 
 _PACKAGE = Path(__file__).parent
@@ -23,10 +22,12 @@ _INNER: Any = OPTIONS | {"no_cpython_wrapper": True}
 
 
 class _Cache(FunctionCache):
-    """Before it looks in its cache numba imports its whole compiler, which is a third of a run's start-up."""
+    """Before it looks in its cache numba imports its whole compiler, which is a third of a run's start-up.
+
+    It also compiles its runtime, which kernels do not use.
+    """
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        rtsys.initialize(target_context)
         with suppress(OSError):
             return self._load_overload(sig, target_context)
         return None

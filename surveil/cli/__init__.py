@@ -63,6 +63,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status: 0, 2 for bad usage or settings, or 1."""
     os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")  # failures get our one line, not OpenCV's as well
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin on the detector's cores
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # it would read the metadata of every installed package
     gc.set_threshold(20_000)  # the imports make many objects and no garbage,
     atexit.register(gc.freeze)  # and nothing is gained by looking through them again at the end
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -219,12 +219,10 @@ class Capture:
                         frame.arrived = monotonic()
                 if self._stopping.is_set():
                     return
-                converting = thread_time()
-                height, width = frame.shape  # a camera's picture is converted here, off the pipeline's thread
+                height, width = frame.shape
                 if self.source.live:
                     self._capacity = max(READ_AHEAD, min(BURST_FRAMES, BURST_PIXELS // (height * width)))
                 elif not self._paced:
                     self._batch = max(1, min(BATCH_FRAMES, BATCH_PIXELS // (height * width)))
                     self._capacity = READ_AHEAD + self._batch - 1
-                frame.seconds += thread_time() - converting
                 yield Delivery(frame, 0, frame.packets)

@@ -113,7 +113,8 @@ class Camera(Source):
                 received, image = camera.read()
                 if not received:
                     raise InputError(f"{self.label}: the camera sends no picture")
-                yield Frame(index, 0.0, partial(_camera_pixels, image), seconds=thread_time() - began)
+                pixels = partial(_camera_pixels, image, cv2.cvtColor(image, cv2.COLOR_BGR2GRAY))
+                yield Frame(index, 0.0, pixels, seconds=thread_time() - began)
         finally:
             camera.release()
 
@@ -138,8 +139,8 @@ def _picture_pixels(path: Path, grey: np.ndarray, colour: bool) -> np.ndarray:
         return cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR)
 
 
-def _camera_pixels(image: np.ndarray, colour: bool) -> np.ndarray:
-    return image.copy() if colour else cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+def _camera_pixels(image: np.ndarray, grey: np.ndarray, colour: bool) -> np.ndarray:
+    return image.copy() if colour else grey
 
 
 def open_source(address: str, settings: CaptureSettings, keep_packets: bool = False) -> Source:

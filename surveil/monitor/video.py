@@ -2,7 +2,6 @@
 
 import io
 import logging
-import ssl
 from collections.abc import Iterator
 from errno import EIO
 from pathlib import Path
@@ -190,6 +189,8 @@ class VideoReader:
 
 
 def _connect(url: str, settings: CaptureSettings) -> av.container.InputContainer:
+    import ssl  # a file should not wait for it
+
     options = _STREAM_OPTIONS | {"tls_verify": str(int(settings.verify_tls))}
     if authorities := ssl.get_default_verify_paths().cafile:  # PyAV's own FFmpeg does not know this system's
         options["ca_file"] = authorities
