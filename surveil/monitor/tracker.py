@@ -23,6 +23,7 @@ STATIC_MEMORY = 60.0  # seconds for which a static face that is covered is remem
 CLOSE = 0.6  # widths within which a weak face continues a track, and any face a hidden or static one
 RELINK_REACH = 2.5  # widths from its expected place within which a hidden visit can come back
 SAME_FACE = 0.55  # widths within which two boxes are on one head
+HEAD = 1.0  # widths from a clear face within which a weak one is more likely its ear or hair
 WALKING = 0.7  # widths a second
 MIN_DETECTIONS = 3
 MIN_MOVES = 2  # frames in a row that must show movement
@@ -185,8 +186,10 @@ class Tracker:
         tentative = [trail for trail in self._trails if trail.person is None and not trail.static]
         places = [locate(face.box) for face in seen]
         taken: list[Place] = []
+        clear = [place for place, face in zip(places, seen, strict=True) if face.score >= self.min_score]
+        own = [i for i, face in enumerate(seen) if face.score >= self.min_score or not _doubles(places[i], clear, HEAD)]
         for trails in established, tentative:
-            free = [i for i, owner in enumerate(owners) if trails and owner is None and not _doubles(places[i], taken)]
+            free = [i for i in own if trails and owners[i] is None and not _doubles(places[i], taken)]
             if free:
                 crowd = Crowd({i: places[i] for i in free})
                 for row, i in _assign([self._costs(trail, frame.time, seen, crowd) for trail in trails]):
@@ -271,7 +274,7 @@ def _assign(costs: list[dict[int, float]]) -> list[tuple[int, int]]:
     return [(row, column) for row, column in zip(rows.tolist(), columns.tolist(), strict=True) if column in costs[row]]
 
 
-def _doubles(place: Place, taken: list[Place]) -> bool:
-    """Is this a second box on a head that already has a track in this frame?"""
+def _doubles(place: Place, taken: list[Place], reach: float = SAME_FACE) -> bool:
+    """Is this a second box on one of these heads?"""
     x, y, size = place
-    return any(hypot(x - other_x, y - other_y) < SAME_FACE * max(size, other) for other_x, other_y, other in taken)
+    return any(hypot(x - other_x, y - other_y) < reach * max(size, other) for other_x, other_y, other in taken)

@@ -60,6 +60,16 @@ def test_a_visit_kept_open_by_weak_faces_does_not_swallow_a_newcomer():
     assert len(visits(play(script, 8))) == 2
 
 
+def test_someone_hidden_behind_another_does_not_follow_that_ones_ear():
+    def script(t):
+        front = 200 - 40 * t, 120, 0.95
+        if t < 1.6:
+            return [front, (90 + 10 * t, 120, 0.95)]
+        return [front, (front[0] - 30, 120, 0.2), *[(90 + 10 * t, 120, 0.95)] * (t > 3.4)]
+
+    assert len(visits(play(script, 4.4))) == 2
+
+
 def test_a_short_occlusion_is_bridged_and_lowers_the_detection_rate():
     results = play(hidden(ACROSS, 1, 2.5), 4)
     [visit] = visits(results)
