@@ -24,9 +24,10 @@ levels:  # a false-positive goal of 0 is never met, so each level has its full s
   - {size: 80, detection: 0.995, false_positive: 0}
   - {size: 128, detection: 0.995, false_positive: 0}
   - {size: 224, detection: 0.995, false_positive: 0}
+refit: true
 derived:
-  - {occlusion: lower, yaws: [-55, 55], share: 0.5, own: 0.8, prior: 0.8, detection: [0.9, 0.92, 0.91, 0.97, 0.98, 0.99]}
-  - {occlusion: upper, share: 0.25, prior: 0.3, detection: [0.85, 0.9, 0.9, 0.97, 0.98, 0.99]}
-  - {yaw: 35, yaws: [33, 90], axes: [1.0, 0.7, 0.35], share: 0.5, own: 0.8, prior: 1, detection: [0.88, 0.92, 0.92, 0.98, 0.99]}
-  - {yaw: -35, yaws: [-90, -33], axes: [1.0, 0.7, 0.35], share: 0.5, own: 0.8, prior: 1, detection: [0.88, 0.92, 0.92, 0.98, 0.99]}
-verifier: {rounds: 6, steps: 8000, tiles: 200000}
+  - {occlusion: lower, yaws: [-55, 55], share: 0.5, own: 0.8, prior: 0.8, detection: [0.87, 0.91, 0.9, 0.97, 0.98, 0.99]}
+  - {occlusion: upper, yaws: [-55, 55], roll: 14, share: 0.3, own: 0.8, prior: 0.6, detection: [0.84, 0.92, 0.92, 0.97, 0.98, 0.99]}
+  - {yaw: 35, yaws: [33, 90], axes: [1.0, 0.7, 0.35], sunglasses: 0.15, share: 0.5, own: 0.8, prior: 1, detection: [0.85, 0.91, 0.92, 0.97, 0.99]}
+  - {yaw: -35, yaws: [-90, -33], axes: [1.0, 0.7, 0.35], sunglasses: 0.15, share: 0.5, own: 0.8, prior: 1, detection: [0.85, 0.91, 0.92, 0.97, 0.99]}
+verifier: {rounds: 6, steps: 12000, tiles: 200000}
