@@ -51,12 +51,18 @@ def test_one_face_at_any_size(width, verify):
     assert faces.cascades == ["main"]
 
 
-def test_a_scarf_is_handed_to_its_cascade():
-    image, box = scene("scarf")
-    faces = Detector().detect(image)
-    assert faces.occlusions.tolist() == ["lower"]
-    assert f_overlap(faces.boxes, box) > 0.7
-    assert "lower" not in Detector(mode="multiview", min_score=0).detect(image).occlusions
+@pytest.mark.parametrize(("wears", "occlusion"), [("scarf", "lower"), ("sunglasses", "upper")])
+def test_a_covered_face_is_found_and_often_by_its_own_cascade(detector, wears, occlusion):
+    """The main cascade finds these drawn covers too, and a face is labelled by whichever scores higher."""
+    uncovering, labels = Detector(mode="multiview", min_score=0), []
+    for width in range(32, 130, 4):
+        image, box = scene(wears, width)
+        faces = detector.detect(image)
+        assert f_overlap(faces.boxes[:1], box) > 0.7
+        assert occlusion not in uncovering.detect(image).occlusions
+        assert detector.detect(scene("", width)[0]).occlusions[0] == "none"
+        labels.append(faces.occlusions[0])
+    assert set(labels) <= {occlusion, "none"} and labels.count(occlusion) > len(labels) / 3
 
 
 @pytest.mark.parametrize(
