@@ -92,7 +92,7 @@ class Capture:
         self._taken: float | None = None
 
     def start(self, wake: Callable[[], None], alone: bool = False) -> None:
-        """alone: the taker has no other source, so it may wait for a file in `take`."""
+        """alone: the taker has no other source and feeds no pool, so it may wait for a file in `take`."""
         self._wake = wake
         self._optional = alone and self.source.path is not None and not self._paced
         self._thread.start()

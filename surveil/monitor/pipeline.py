@@ -64,7 +64,8 @@ class Pipeline:
             if any(lane.capture.source.live for lane in lanes):  # a pause later on would drop frames
                 load_solver()
             for lane in lanes:
-                lane.capture.start(self._wake, alone=len(lanes) == 1)
+                pooled = self._pool and not lane.monitor.schedules(self.detector)
+                lane.capture.start(self._wake, alone=len(lanes) == 1 and not pooled)
             while self._lanes and not (self.stopping and not self._scanning):
                 while not self._signals.empty():
                     self._signals.get()

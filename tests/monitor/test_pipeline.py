@@ -96,6 +96,14 @@ def test_a_file_is_read_ahead_only_while_its_taker_is_busy(monkeypatch):
     assert all(readers[100:300]) and not any(readers[450:700]) and all(readers[900:])
 
 
+@pytest.mark.parametrize(("threads", "alone"), [(1, True), (2, False)])
+def test_a_file_that_feeds_a_pool_is_always_read_ahead(video, monkeypatch, threads, alone):
+    start, told = Capture.start, []
+    monkeypatch.setattr(Capture, "start", lambda self, wake, alone: (told.append(alone), start(self, wake, alone)))
+    assert len(frames(session_for(video, detector={"threads": threads}).results())) == 110
+    assert told == [alone]
+
+
 @pytest.mark.parametrize("threads", [1, 2])
 def test_sources_take_turns_share_the_numbers_and_outlive_one_that_fails(video, tmp_path, threads):
     copies = [shutil.copy(video, tmp_path / f"{i}.mp4") for i in range(3)]
