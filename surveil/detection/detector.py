@@ -12,7 +12,7 @@ import numpy as np
 from surveil.cascade.model import UNCOVERED, Cascade, Model
 from surveil.cascade.storage import load_model
 from surveil.detection.merging import merge, suppress
-from surveil.detection.pyramid import Octaves, build_octaves
+from surveil.detection.octaves import Octaves, build_octaves
 from surveil.detection.scan import CASCADE, COLUMNS, LOGIT, Scanner
 from surveil.detection.settings import DetectorSettings, cores
 from surveil.detection.verifier import FEWEST, Verifier, shortlist
@@ -52,6 +52,11 @@ class Detector:
         self._pool = ThreadPoolExecutor(max(self._threads - 1, 1), "surveil-scan")
         self._local = threading.local()
 
+    @property
+    def verifies(self) -> bool:
+        """Whether the model has a verifier, and the settings leave it on."""
+        return self._verifier is not None
+
     def warm_up(self) -> None:
         """Compile or load the kernels now, and not at the first picture."""
         self.scan(np.zeros((64, 64), np.uint8), limited=True)
@@ -72,7 +77,8 @@ class Detector:
         image = checked_picture(image)
         if not image.size:
             return ScanReport(Detections.empty(), (0,) * self.model.main.depth, {})
-        octaves = self._local.octaves = build_octaves(image, getattr(self._local, "octaves", None), limited)
+        lazy = regions is not None and self._threads == 1
+        octaves = self._local.octaves = build_octaves(image, getattr(self._local, "octaves", None), limited, lazy)
         if regions is not None:
             regions = _checked_regions(regions)
         tiles = self._scanner.tiles((image.shape[1], image.shape[0]), self.settings.min_face, regions)

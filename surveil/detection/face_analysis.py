@@ -13,7 +13,8 @@ from surveil.boxes import areas, centres
 from surveil.cascade.model import Cascade
 from surveil.cascade.patches import Grid
 from surveil.detection.detector import checked_picture
-from surveil.detection.pyramid import build_octaves, cut, new_resampler
+from surveil.detection.octaves import build_octaves
+from surveil.detection.pyramid import cut, new_resampler
 from surveil.detection.verifier import places
 from surveil.errors import InputError
 

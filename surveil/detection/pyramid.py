@@ -1,22 +1,16 @@
-"""A picture at any scale: halved octaves, and bilinear resampling from the nearest larger one."""
+"""A picture at any scale: bilinear resampling from the nearest larger octave."""
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from surveil.detection.grey import stretch
+from surveil.detection.octaves import Octaves, require
 from surveil.jit import inline, kernel, routine
 from surveil.lanes import Lanes, convert, load, pick, splat, store, view
 
 ONE = 1 << 16  # positions and steps are in this many parts of a pixel
 MAX_WIDTH = 2048  # of one resampled piece
-_SLACK = 128  # vectors may read and write this far past the last row
-
-
-class Octaves(NamedTuple):
-    pixels: np.ndarray  # flat uint8
-    shapes: np.ndarray  # (octaves, 3) start in `pixels`, width, height
+_SLACK = 128  # vectors may read and write this far past the end of a line
 
 
 class Resampler(NamedTuple):
@@ -33,46 +27,6 @@ def new_resampler() -> Resampler:
     return Resampler(line, starts, np.zeros(2 * MAX_WIDTH, np.uint8), np.zeros(MAX_WIDTH, np.uint16))
 
 
-def build_octaves(image: np.ndarray, reuse: Octaves | None = None, limited: bool = False) -> Octaves:
-    """From a BGR or grey uint8 picture, in the memory of `reuse` if that has the same size.
-
-    limited: the grey picture has video's levels.
-    """
-    height, width = image.shape[:2]
-    octaves = reuse if reuse and reuse.shapes[0].tolist() == [0, width, height] else _new_octaves(width, height)
-    first = octaves.pixels[: width * height].reshape(height, width)
-    if image.ndim == 3:
-        cv2.cvtColor(image, cv2.COLOR_BGR2GRAY, dst=first)
-    elif limited:
-        stretch(image, first)
-    else:
-        np.copyto(first, image)
-    _halve(octaves)
-    return octaves
-
-
-def _new_octaves(width: int, height: int) -> Octaves:
-    shapes, start = [], 0
-    while width and height:
-        shapes.append((start, width, height))
-        start, width, height = start + width * height, width // 2, height // 2
-    return Octaves(np.zeros(start + _SLACK, np.uint8), np.array(shapes, np.int64))
-
-
-@kernel
-def _halve(octaves: Octaves) -> None:
-    pixels = octaves.pixels
-    for octave in range(1, len(octaves.shapes)):
-        source, pitch, _ = octaves.shapes[octave - 1]
-        start, width, height = octaves.shapes[octave]
-        for y in range(height):
-            for x in range(0, width, 32):  # what runs over the row's end is written again by the next row
-                at = source + 2 * y * pitch + 2 * x
-                top, bottom = view(load(pixels, at, 64), np.uint16), view(load(pixels, at + pitch, 64), np.uint16)
-                total = (top & 255) + (top >> 8) + (bottom & 255) + (bottom >> 8)
-                store(pixels, start + y * width + x, convert(total + 2 >> 2, np.uint8))
-
-
 @inline
 def _blend(first: Lanes, second: Lanes, weight: Lanes) -> Lanes:
     return convert(first * 128 + (second - first) * weight + 64 >> 7, np.uint8)
@@ -87,7 +41,7 @@ def resample(octaves: Octaves, scale: float, corner: tuple, size: tuple, out: np
     octave = 0
     while scale >= 2 and octave + 1 < len(octaves.shapes):
         octave, scale = octave + 1, scale / 2
-    start, source_width, source_height = octaves.shapes[octave]
+    start, source_width, source_height, pitch = octaves.shapes[octave]
     step = min(int(scale * ONE), 2 * ONE - 1)
     left, top = int(corner[0] * step) + (step - ONE) // 2, int(corner[1] * step) + (step - ONE) // 2
     groups = (size[0] + 7) // 8
@@ -102,10 +56,12 @@ def resample(octaves: Octaves, scale: float, corner: tuple, size: tuple, out: np
     first, span = left >> 16, starts[groups - 1] + 16
     inside_from = min(max(-first, 0), span)
     inside_to = max(min(source_width - first, span), inside_from)
+    last = (left + (8 * groups - 1) * step >> 16) + 1, (top + (size[1] - 1) * step >> 16) + 1
+    require(octaves, octave, (first, top >> 16), last)
     for y in range(size[1]):
         position = top + y * step
-        upper = start + min(max(position >> 16, 0), source_height - 1) * source_width
-        lower = start + min(max((position >> 16) + 1, 0), source_height - 1) * source_width
+        upper = start + min(max(position >> 16, 0), source_height - 1) * pitch
+        lower = start + min(max((position >> 16) + 1, 0), source_height - 1) * pitch
         weight = position >> 9 & 127
         if inside_from:
             _repeat(octaves.pixels, upper, lower, weight, line, 0, inside_from)

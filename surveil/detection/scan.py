@@ -13,7 +13,8 @@ from surveil.cascade.multiview import select_pose
 from surveil.cascade.plan import CASCADES, SELECTOR_LEVELS, Plan, make_plan
 from surveil.cascade.windows import CAPACITY, Windows, new_windows, rows_of
 from surveil.detection.coarse_to_fine import Probe, make_probe, mark_promising, open_marked
-from surveil.detection.pyramid import Octaves, Resampler, cut, new_resampler, resample
+from surveil.detection.octaves import Octaves
+from surveil.detection.pyramid import Resampler, cut, new_resampler, resample
 from surveil.detection.tiles import plan_scales, plan_tiles
 from surveil.jit import kernel, routine
 

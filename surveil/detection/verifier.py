@@ -8,7 +8,8 @@ import numpy as np
 from surveil.cascade.family import check_array
 from surveil.detection.merging import suppress
 from surveil.detection.network import Network
-from surveil.detection.pyramid import Octaves, cut, new_resampler
+from surveil.detection.octaves import Octaves
+from surveil.detection.pyramid import cut, new_resampler
 from surveil.jit import kernel
 
 SIDE = 40  # of the network's input

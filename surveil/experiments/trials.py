@@ -14,7 +14,8 @@ import numpy as np
 from surveil.boxes import areas, centres
 from surveil.cascade.model import Cascade, Posterior
 from surveil.cascade.patches import trace
-from surveil.detection.pyramid import build_octaves, cut, new_resampler
+from surveil.detection.octaves import build_octaves
+from surveil.detection.pyramid import cut, new_resampler
 from surveil.evaluation.curves import Curve
 from surveil.evaluation.matching import NEVER
 from surveil.experiments.lab import Lab

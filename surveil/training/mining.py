@@ -9,7 +9,8 @@ import numpy as np
 from surveil.cascade.family import Geometry
 from surveil.cascade.model import Model
 from surveil.cascade.plan import CASCADES
-from surveil.detection.pyramid import build_octaves, cut, new_resampler
+from surveil.detection.octaves import build_octaves
+from surveil.detection.pyramid import cut, new_resampler
 from surveil.detection.scan import CASCADE, SUMS, Scanner
 from surveil.training.backgrounds import Background
 

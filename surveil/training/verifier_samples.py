@@ -9,7 +9,8 @@ import numpy as np
 from surveil.cascade.model import UNCOVERED, Model
 from surveil.cascade.plan import SELECTOR_LEVELS
 from surveil.detection.merging import merge
-from surveil.detection.pyramid import Octaves, build_octaves, cut
+from surveil.detection.octaves import Octaves, build_octaves
+from surveil.detection.pyramid import cut
 from surveil.detection.scan import LOGIT, Scanner
 from surveil.detection.verifier import Verifier, places
 from surveil.training.augmentation import cut_off, defocus, degrade, underexpose

@@ -10,7 +10,7 @@ from surveil.cascade.ellipsoid import Rotation
 from surveil.cascade.model import Model, Search
 from surveil.cascade.patches import Grid, trace, weak_values
 from surveil.cascade.storage import load_model, save_model
-from surveil.detection.pyramid import build_octaves
+from surveil.detection.octaves import build_octaves
 from surveil.detection.scan import SUMS, Scanner
 from surveil.errors import InputError
 from tests import oracles

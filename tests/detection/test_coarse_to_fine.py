@@ -6,7 +6,7 @@ import pytest
 from surveil.cascade.ellipsoid import Rotation
 from surveil.cascade.model import Model, Search
 from surveil.cascade.variants import MASKS, Variant
-from surveil.detection.pyramid import build_octaves
+from surveil.detection.octaves import build_octaves
 from surveil.detection.scan import Scanner, X, Y
 from tests import oracles
 from tests.families import cascade_of, random_lookups

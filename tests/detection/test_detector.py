@@ -13,7 +13,7 @@ import pytest
 from surveil import Detections, Detector, demo
 from surveil.boxes import centres, f_overlap
 from surveil.cascade.storage import load_model
-from surveil.detection.pyramid import build_octaves
+from surveil.detection.octaves import build_octaves
 from surveil.detection.verifier import Verifier
 from surveil.errors import InputError, SettingsError
 from tests import oracles

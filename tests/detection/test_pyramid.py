@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy.ndimage import map_coordinates
 
-from surveil.detection.pyramid import build_octaves, cut, new_resampler
+from surveil.detection.octaves import build_octaves
+from surveil.detection.pyramid import cut, new_resampler
 from tests import oracles
 
 
@@ -15,9 +16,27 @@ def halved(image):
 def test_octaves_are_means_of_four(shape):
     expected = oracles.texture(shape)
     octaves = build_octaves(expected, reuse=build_octaves(oracles.texture(shape, seed=1)))
-    for start, width, height in octaves.shapes:
-        np.testing.assert_array_equal(octaves.pixels[start : start + width * height].reshape(height, width), expected)
+    for start, width, height, pitch in octaves.shapes:
+        rows = octaves.pixels[start : start + pitch * height].reshape(height, pitch)
+        np.testing.assert_array_equal(rows[:, :width], expected)
         expected = halved(expected)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_lazy_octaves_give_the_same_patches_and_nothing_of_the_picture_before(seed):
+    rng = np.random.default_rng(seed)
+    shape, limited = (*rng.integers(1, 400, 2), *[3] * (seed % 5 == 0)), seed % 5 > 2
+    image, before = (rng.integers(0, 256, shape, np.uint8) for _ in range(2))
+    scales = 2 ** rng.uniform(-2, 5, (4, 1))
+    places, side = np.hstack([scales, rng.uniform(-60, 420, (4, 2)) / scales]), int(rng.integers(1, 50))
+    lazy, whole = build_octaves(image, build_octaves(before), limited, lazy=True), build_octaves(image, None, limited)
+    np.testing.assert_array_equal(cut(lazy, places, side, new_resampler()), cut(whole, places, side, new_resampler()))
+
+
+def test_lazy_octaves_make_only_what_is_read():
+    octaves = build_octaves(oracles.texture((480, 640)), lazy=True)
+    cut(octaves, np.array([[2.0, 70, 34]]), 8, new_resampler())
+    assert octaves.made.sum(axis=(1, 2))[:3].tolist() == [4, 1, 0]
 
 
 @pytest.mark.parametrize("seed", range(40))

@@ -4,7 +4,7 @@ import pytest
 from av.video.reformatter import ColorRange
 
 from surveil.detection.grey import stretch
-from surveil.detection.pyramid import build_octaves
+from surveil.detection.octaves import build_octaves
 from surveil.frames import Frame
 from surveil.monitor.decoded import Converters, Decoded
 
