@@ -78,7 +78,7 @@ class Monitor:
         """Compile or load the schedule's kernels now, and not at the first frame."""
         if self.schedules(detector):
             blank = np.zeros((SMALLEST, SMALLEST), np.uint8)
-            schedule = Schedule(blank.shape, np.empty(0), (), TrackerSettings())
+            schedule = Schedule(blank.shape, np.empty(0), False, (), TrackerSettings())
             for index in range(7):  # through a whole round
                 schedule.plan(Frame(index, index / 30, lambda _: blank), [], [])
 
@@ -96,7 +96,8 @@ class Monitor:
         if not self.schedules(detector) or min(shape) < SMALLEST:
             return None
         if self._schedule is None or self._scheduled_for != (shape, detector):
-            self._schedule = Schedule(shape, face_widths(detector, shape), self._masks, self._tracker.settings)
+            widths = face_widths(detector, shape)
+            self._schedule = Schedule(shape, widths, detector.verifies, self._masks, self._tracker.settings)
             self._scheduled_for = shape, detector
         return self._schedule.plan(frame, *self._tracker.spots(frame.time))
 
@@ -122,8 +123,8 @@ class Monitor:
         owners = step.owners
         if owners:
             if self._schedule:
-                strays = [box for box, owner in zip(faces.boxes.tolist(), owners, strict=True) if owner is None]
-                self._schedule.hint(frame.time, strays)
+                rows = zip(faces.boxes.tolist(), faces.scores.tolist(), owners, strict=True)
+                self._schedule.hint(frame.time, [(box, score) for box, score, owner in rows if owner is None])
             strong = (faces.scores >= self._tracker.min_score).tolist()
             shown = [i for i, owner in enumerate(owners) if strong[i] or (owner and owner.person)]
             if len(shown) < len(owners):

@@ -37,13 +37,14 @@ class Crowd:
 
 
 class Spot(NamedTuple):
-    """The rectangle in which a face's centre is expected, and the face's size."""
+    """The rectangle in which a face's centre is expected, and the face's size. clear: it just scored high."""
 
     left: float
     top: float
     right: float
     bottom: float
     size: float
+    clear: bool = False
 
 
 class Motion:
@@ -63,12 +64,12 @@ class Motion:
         variance = self._place + travel * (2 * self._cross + travel * self._speed) + ACCELERATION * dt * travel**2 / 3
         return self.x + self.vx * travel, self.y + self.vy * travel, variance + JITTER
 
-    def spot(self, time: float) -> Spot:
+    def spot(self, time: float, clear: bool) -> Spot:
         """Two deviations around the prediction, and where the face was last."""
         x, y, variance = self.predict(time)
         doubt, (last_x, last_y) = min(2 * (variance - JITTER) ** 0.5, MAX_DOUBT) * self.size, self._seen
         left, right = min(x - doubt, last_x), max(x + doubt, last_x)
-        return Spot(left, min(y - doubt, last_y), right, max(y + doubt, last_y), self.size)
+        return Spot(left, min(y - doubt, last_y), right, max(y + doubt, last_y), self.size, clear)
 
     def last_spot(self) -> Spot:
         return Spot(*self._seen, *self._seen, self.size)

@@ -18,7 +18,6 @@ from surveil.detection.detector import Detector
 from surveil.frames import Frame
 from surveil.monitor.capture import Capture, Delivery, Notice
 from surveil.monitor.monitor import Monitor, Scan, Scanner, scan_regions
-from surveil.monitor.tracker import load_solver
 from surveil.results import Result
 
 LAG_BUDGET = 0.12  # seconds that a live frame may spend waiting and being scanned; it rides out a network's bursts
@@ -61,8 +60,6 @@ class Pipeline:
             self.detector.warm_up()
             for lane in lanes:
                 lane.monitor.warm_up(self.detector)
-            if any(lane.capture.source.live for lane in lanes):  # a pause later on would drop frames
-                load_solver()
             for lane in lanes:
                 pooled = self._pool and not lane.monitor.schedules(self.detector)
                 lane.capture.start(self._wake, alone=len(lanes) == 1 and not pooled)

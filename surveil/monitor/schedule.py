@@ -8,6 +8,7 @@ and the other frames are not touched.
 A plan depends on the frames and on what was found in them, never on a clock or a thread.
 """
 
+from bisect import bisect
 from collections import deque
 from collections.abc import Iterable, Sequence
 from math import floor
@@ -28,8 +29,11 @@ NOTHING.flags.writeable = False
 WIDTH = 0.88  # of a face, over its size
 AROUND = 0.3  # sizes around a face's centre, and
 SIZES = 1.5  # the factor in size, within which windows add to its score
+CLEAR_AROUND = 0.1  # a clear face needs only its best windows, if a verifier then corrects the box:
+CLEAR_FROM, CLEAR_SPAN = 0.91, 1.6  # those from this share of its width, to so many times that
 HINT_SECONDS = 0.1  # for which a weak face is looked for again
 HINT_DOUBT = 0.15  # sizes by which it may have moved
+PROMISING = 0.3  # the score of a hint when all scales were searched at once, and so have no more to add
 STIRRING = 0.4  # seconds after a change in which a weak face is a hint; wallpaper is not watched for ever
 BUSY = 0.1  # share of the picture that must change for the search to be worth spreading
 MOMENT = 0.05  # seconds in which no face moves by its own width
@@ -44,11 +48,20 @@ def face_widths(detector: Detector, shape: tuple[int, ...]) -> np.ndarray:
 
 
 class Schedule:
-    """The plans for one source at one resolution, and one detector, whose `face_widths` are `widths`."""
+    """The plans for one source at one resolution, and one detector, whose `face_widths` are `widths`.
+
+    verified: that detector has a verifier.
+    """
 
     def __init__(
-        self, shape: tuple[int, ...], widths: np.ndarray, masks: Sequence[Polygon], settings: TrackerSettings
+        self,
+        shape: tuple[int, ...],
+        widths: np.ndarray,
+        verified: bool,
+        masks: Sequence[Polygon],
+        settings: TrackerSettings,
     ) -> None:
+        self._widths, self._verified = widths.tolist(), verified
         self._round, self._refresh = settings.search_seconds, settings.refresh_seconds
         self._changes = Changes(shape, widths, masks)
         self._cover = Cover(widths, self._changes)
@@ -83,18 +96,21 @@ class Schedule:
         if looking:
             self._look_due = (time // self._round + 1) * self._round
             spots += missing
-        return self._cover(scales, np.array(list(map(_reach, spots))).reshape(-1, 6))
+        return self._cover(scales, np.array(list(map(self._reach, spots))).reshape(-1, 6))
 
-    def hint(self, time: float, boxes: Iterable[Box]) -> None:
-        """These faces were too weak to start a track."""
-        for box in boxes:
+    def hint(self, time: float, faces: Iterable[tuple[Box, float]]) -> None:
+        """These faces, with these scores, were too weak to start a track."""
+        for box, score in faces:
             x, y, size = locate(box)
-            if time - self._changes.time_at(x, y) < STIRRING:
+            if time - self._changes.time_at(x, y) < STIRRING and (score >= PROMISING or not self._quiet):
                 doubt = HINT_DOUBT * size
                 self._hints.append((time + HINT_SECONDS, Spot(x - doubt, y - doubt, x + doubt, y + doubt, size)))
 
-
-def _reach(spot: Spot) -> tuple[float, ...]:
-    left, top, right, bottom, size = spot
-    around, width = AROUND * size, WIDTH * size
-    return left - around, top - around, right + around, bottom + around, width / SIZES, width * SIZES
+    def _reach(self, spot: Spot) -> tuple[float, ...]:
+        left, top, right, bottom, size, clear = spot
+        around, narrowest, widest = AROUND * size, WIDTH * size / SIZES, WIDTH * size * SIZES
+        if clear and self._verified:
+            least = CLEAR_FROM * WIDTH * size
+            if bisect(self._widths, least * CLEAR_SPAN) - bisect(self._widths, least) >= 2:  # or one miss would lose it
+                around, narrowest, widest = CLEAR_AROUND * size, least, least * CLEAR_SPAN
+        return left - around, top - around, right + around, bottom + around, narrowest, widest

@@ -7,6 +7,7 @@ from math import hypot, log
 from typing import NamedTuple
 
 import numpy as np
+from lap import lapjv
 
 from surveil.detections import Detections
 from surveil.frames import Frame
@@ -19,6 +20,7 @@ NO_MATCH = 30.0  # the cost of leaving a track without a face
 STATIC_GATE, STATIC_COST = 7.0, 3.0  # a static face is choosier, and yields to a visit that fits as well
 WEAK_GATE = STATIC_GATE  # a weak face must fit as well, or it would drag the track off its person
 FOLLOW_SECONDS = 0.5  # unseen for longer, a visit is hidden and a tentative track is dropped
+FRESH = 0.11  # seconds in which a face keeps its size
 STATIC_MEMORY = 60.0  # seconds for which a static face that is covered is remembered
 CLOSE = 0.6  # widths within which a weak face continues a track, and any face a hidden or static one
 RELINK_REACH = 2.5  # widths from its expected place within which a hidden visit can come back
@@ -148,9 +150,11 @@ class Tracker:
     def spots(self, time: float) -> tuple[list[Spot], list[Spot]]:
         """Where the faces that are being followed should be; and where the others were last."""
         followed, missing = [], []
+        sure = (1 + self.min_score) / 2
         for trail in self._trails:
             if time - trail.last.time <= self._follow:
-                followed.append(trail.motion.last_spot() if trail.static else trail.motion.spot(time))
+                clear = trail.last.score >= sure and trail.last_tick == self._tick and time - trail.last.time <= FRESH
+                followed.append(trail.motion.last_spot() if trail.static else trail.motion.spot(time, clear))
             else:
                 missing.append(trail.motion.last_spot())
         return followed, missing
@@ -254,13 +258,6 @@ class Tracker:
         return best
 
 
-def load_solver() -> Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]:
-    """SciPy's optimisers take a fifth of a second to import, and most recordings never need them."""
-    from scipy.optimize import linear_sum_assignment
-
-    return linear_sum_assignment
-
-
 def _assign(costs: list[dict[int, float]]) -> list[tuple[int, int]]:
     """The pairs of row and column with the least total cost. A row holds only the columns that it can take."""
     best = [(row, min(line, key=line.__getitem__)) for row, line in enumerate(costs) if line]
@@ -270,8 +267,8 @@ def _assign(costs: list[dict[int, float]]) -> list[tuple[int, int]]:
     for row, line in enumerate(costs):
         for column, cost in line.items():
             table[row, column] = cost
-    rows, columns = load_solver()(table)
-    return [(row, column) for row, column in zip(rows.tolist(), columns.tolist(), strict=True) if column in costs[row]]
+    _, columns, _ = lapjv(table, extend_cost=True)
+    return [(row, column) for row, column in enumerate(columns.tolist()) if column in costs[row]]
 
 
 def _doubles(place: Place, taken: list[Place], reach: float = SAME_FACE) -> bool:

@@ -8,6 +8,7 @@ import surveil
 from surveil import demo
 from surveil.boxes import f_overlap
 from surveil.config import Config
+from surveil.detection.detector import ScanReport
 from surveil.monitor import pipeline
 from surveil.monitor.sources import open_source
 from surveil.session import load_detector
@@ -183,3 +184,36 @@ def test_threads_and_other_sources_change_nothing(detector, walker_video, tmp_pa
     assert expected[-1][1].total == 1
     for sources, threads in ([walker_video], 1), ([walker_video], 3), ([walker_video, other], 3):
         assert faces(surveil.watch(*sources, threads=threads)) == expected
+
+
+def sizes_scanned_around_a_still_face(detector, fps):
+    monitor, still = monitor_for(), room(2, STANDS)
+    for index in range(fps):
+        assert len(clear_faces(monitor.process(frame_of(index, index / fps, still), detector))) == 1
+    return len(monitor.plan(frame_of(fps, 1, still), detector))
+
+
+def test_a_clear_face_is_followed_at_two_sizes_if_it_was_just_seen_and_a_verifier_corrects_its_box(detector):
+    assert sizes_scanned_around_a_still_face(detector, 25) == 2
+    assert sizes_scanned_around_a_still_face(detector, 5) > 2
+    assert sizes_scanned_around_a_still_face(surveil.Detector(verify=False), 25) > 2
+
+
+@pytest.mark.parametrize("width", [22, 60, 300, 400])
+def test_a_clear_face_is_found_in_every_frame_at_either_end_of_the_sizes(detector, width):
+    x, y, w, h = detector.detect(room(2, STANDS)).boxes[0]
+    zoom = width / w
+    matrix = np.array([[zoom, 0, 200 - zoom * (x + w / 2)], [0, zoom, 220 - zoom * (y + h / 2)]])
+    still = cv2.warpAffine(room(2, STANDS), matrix, (400, 440), borderMode=cv2.BORDER_REPLICATE)
+    _, scheduled = watch_both(detector, lambda t: still, 0.6, 25)
+    assert [len(clear_faces(result)) for result in scheduled] == [1] * 15
+
+
+@pytest.mark.parametrize(("score", "again"), [(0.15, False), (0.4, True)])
+def test_in_an_idle_picture_only_a_promising_weak_face_is_looked_for_again(detector, score, again):
+    monitor, frames = monitor_for(), [frame_of(i, i / 25, room(0)) for i in range(2)]
+    monitor.plan(frames[0], detector)
+    weak = surveil.Detections(np.array([[90.0, 90, 40, 50]]), np.array([score]), np.zeros(1, int), np.array(["none"]))
+    monitor.step(frames[0], ScanReport(weak, (), {}))
+    spots = [region for region in monitor.plan(frames[1], detector) if region[2] < 100]
+    assert bool(spots) == again
