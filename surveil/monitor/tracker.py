@@ -204,7 +204,7 @@ class Tracker:
                     taken.append(places[i])
         for i, face in enumerate(seen):
             if owners[i] is None and face.score >= self.min_score and not _doubles(places[i], taken):
-                anchor = None if self.settings.static_seconds is None else Anchor(frame.grey, face.box)
+                anchor = None if self.settings.static_seconds is None else Anchor(frame.luma, face.box)
                 owners[i] = trail = _Trail(face, self._tick, anchor)
                 self._trails.append(trail)
                 taken.append(places[i])
@@ -233,7 +233,7 @@ class Tracker:
         if not found:
             return False
         if trail.anchor is not None and trail.first_tick != self._tick:
-            trail.moves = trail.moves + 1 if trail.anchor.has_moved(frame.grey, trail.last.box) else 0
+            trail.moves = trail.moves + 1 if trail.anchor.has_moved(frame.luma, trail.last.box) else 0
             if trail.moves >= MIN_MOVES:
                 trail.anchor, trail.static = None, False
             elif self.settings.static_seconds and frame.time - trail.first.time >= self.settings.static_seconds:

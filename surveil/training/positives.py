@@ -34,9 +34,10 @@ class Renderer:
     def render(self, derived: Derived, count: int, held_out: bool, rng: np.random.Generator) -> Positives:
         """`count` augmented patches of the training or the held-out faces that suit a cascade."""
         faces = self._choose(derived, held_out)
-        shaded = wear_sunglasses(faces.tiles, faces.points)
-        real = (faces.occlusions != UNCOVERED) | (shaded & (derived.occlusion == "upper"))
-        chances = np.where(real, REAL_COVERS / max(real.sum(), 1), (1 - REAL_COVERS) / max((~real).sum(), 1))
+        shaded = (faces.occlusions == "upper") | wear_sunglasses(faces.tiles, faces.points)
+        real = shaded if derived.real_cover == "upper" else faces.occlusions != UNCOVERED
+        share = REAL_COVERS * (1 if derived.real_cover == derived.occlusion else derived.sunglasses)
+        chances = np.where(real, share / max(real.sum(), 1), (1 - share) / max((~real).sum(), 1))
         rows = np.searchsorted(np.cumsum(chances / chances.sum()), (np.arange(count) + rng.random()) / count)
         anchors, scales, home = self._alignment(faces)
         window, halo, step = self.geometry.window, self.geometry.halo, self.geometry.step
@@ -49,7 +50,7 @@ class Renderer:
         patches, boxes = np.empty((count, side, side), np.uint8), np.empty((count, 4))
         for i, row in enumerate(rng.permutation(rows.clip(max=len(faces) - 1))):
             tile = faces.tiles[row] if real[row] else cover(faces.tiles[row], faces.points[row], derived.occlusion, rng)
-            if derived.sunglasses and rng.random() < derived.sunglasses:
+            if derived.sunglasses and not shaded[row] and rng.random() < derived.sunglasses:
                 tile = cover(tile, faces.points[row], "upper", rng)
             zoom = scales[row] * 2 ** (rng.uniform(-0.5, 0.5) / self.recipe.scales_per_octave)
             stretch = np.exp(rng.normal(0, 0.025))
@@ -64,7 +65,7 @@ class Renderer:
     def _choose(self, derived: Derived, held_out: bool) -> Faces:
         faces = self.faces
         faces = faces[
-            ~faces.hard & (faces.held_out == held_out) & np.isin(faces.occlusions, [UNCOVERED, derived.occlusion])
+            ~faces.hard & (faces.held_out == held_out) & np.isin(faces.occlusions, [UNCOVERED, derived.real_cover])
         ]
         yaws, pitches = faces.poses()
         if derived.yaw and self.recipe.augmentation.mirror:

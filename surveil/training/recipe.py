@@ -82,6 +82,11 @@ class Derived(Settings):
         rotation = Rotation(self.yaw, self.pitch, self.axes or Rotation.axes)
         return Variant(self.occlusion, self.mask or MASKS[self.occlusion], rotation)
 
+    @property
+    def real_cover(self) -> str:
+        """The occlusion of the really covered faces that it learns from."""
+        return "upper" if self.sunglasses and self.occlusion == UNCOVERED else self.occlusion
+
     def detection_goal(self, index: int, level: Level) -> float:
         return self.detection[index] if index < len(self.detection) else level.detection
 
