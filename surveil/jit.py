@@ -11,7 +11,7 @@ from typing import Any
 
 import numba
 from numba.core import event
-from numba.core.caching import FunctionCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.misc.appdirs import user_cache_dir
 
 _PACKAGE = Path(__file__).parent
@@ -21,11 +21,21 @@ OPTIONS: Any = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_
 _INNER: Any = OPTIONS | {"no_cpython_wrapper": True}
 
 
+class _Entry(CompileResultCacheImpl):
+    """Without the Python environments of what a kernel calls: none uses them, and loading them imports more numba."""
+
+    def reduce(self, cres: Any) -> tuple:
+        *parts, _environments = super().reduce(cres)
+        return *parts, ()
+
+
 class _Cache(FunctionCache):
     """Before it looks in its cache numba imports its whole compiler, which is a third of a run's start-up.
 
     It also compiles its runtime, which kernels do not use.
     """
+
+    _impl_class = _Entry
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         with suppress(OSError):

@@ -59,8 +59,9 @@ class Detector:
 
     def warm_up(self) -> None:
         """Compile or load the kernels now, and not at the first picture."""
-        self.scan(np.zeros((64, 64), np.uint8), limited=True)
-        self._judge(self._local.octaves, np.empty((0, COLUMNS)), 0, {})
+        blank = np.zeros((64, 64), np.uint8)
+        self.scan(blank)
+        self._judge(build_octaves(blank), np.empty((0, COLUMNS)), 0, {})
 
     def detect(self, image: np.ndarray) -> Detections:
         """The faces in a uint8 picture: (height, width) grey, or (height, width, 3) BGR."""
@@ -78,7 +79,8 @@ class Detector:
         if not image.size:
             return ScanReport(Detections.empty(), (0,) * self.model.main.depth, {})
         lazy = regions is not None and self._threads == 1
-        octaves = self._local.octaves = build_octaves(image, getattr(self._local, "octaves", None), limited, lazy)
+        octaves = build_octaves(image, getattr(self._local, "room", None), limited, lazy)
+        self._local.room = octaves.room
         if regions is not None:
             regions = _checked_regions(regions)
         tiles = self._scanner.tiles((image.shape[1], image.shape[0]), self.settings.min_face, regions)

@@ -12,6 +12,8 @@ from surveil.lanes import convert, load, store, view
 ROWS = 16  # of a block, which is RUN pixels wide
 _SLACK = 128  # vectors may read this far past the last row
 
+Room = tuple[np.ndarray, np.ndarray, np.ndarray]
+
 
 class Octaves(NamedTuple):
     pixels: np.ndarray  # flat uint8
@@ -21,17 +23,20 @@ class Octaves(NamedTuple):
     pitch: int  # its bytes a row
     limited: bool  # whether it has video's levels
 
+    @property
+    def room(self) -> Room:
+        """For reuse. It lets go of the picture: a decoder that cannot have its memory back is slower."""
+        return self.pixels, self.shapes, self.made
 
-def build_octaves(
-    image: np.ndarray, reuse: Octaves | None = None, limited: bool = False, lazy: bool = False
-) -> Octaves:
+
+def build_octaves(image: np.ndarray, reuse: Room | None = None, limited: bool = False, lazy: bool = False) -> Octaves:
     """From a BGR or grey uint8 picture, in the memory of `reuse` if that has the same size.
 
     limited: the grey picture has video's levels.
     lazy: blocks are made when `require` asks. The picture must then stay as it is, and one thread alone may read.
     """
     height, width = image.shape[:2]
-    pixels, shapes, made = reuse[:3] if reuse and reuse.shapes[0, 1:3].tolist() == [width, height] else _room(image)
+    pixels, shapes, made = reuse if reuse and reuse[1][0, 1:3].tolist() == [width, height] else _room(image)
     made.fill(False)
     if image.ndim == 3:
         first = pixels[: height * shapes[0, 3]].reshape(height, -1)[:, :width]
@@ -42,7 +47,7 @@ def build_octaves(
     return octaves
 
 
-def _room(image: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _room(image: np.ndarray) -> Room:
     (height, width), shapes, start = image.shape[:2], [], 0
     blocks = -(-height // ROWS), -(-width // RUN)
     while width and height:

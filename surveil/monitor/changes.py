@@ -18,8 +18,8 @@ from surveil.monitor.settings import Polygon
 CELL = 8  # pixels a side
 SMALLEST = 4 * CELL  # side of the smallest picture that can be compared
 BLOCK = 0.5  # face widths a side; a block has changed when more than a quarter of its cells have, and three
-_SAMPLES = CELL * CELL // 2  # every second row is read
-_LEAST, _MOST = 2 * _SAMPLES, 10 * _SAMPLES  # a cell changes by 2 grey levels and a sixteenth of its own, or by 10
+SAMPLES = CELL * CELL // 2  # every second row is read
+_LEAST, _MOST = 2 * SAMPLES, 10 * SAMPLES  # a cell changes by 2 grey levels and a sixteenth of its own, or by 10
 _LANES = 32
 _UNSEEN = -2 * _MOST
 
@@ -69,6 +69,14 @@ class Changes:
         """When a change was last marked at a point."""
         rows, columns = self._times.shape
         return self._times.item(min(max(int(y / CELL), 0), rows - 1), min(max(int(x / CELL), 0), columns - 1))
+
+
+def cell_sums(grey: np.ndarray) -> np.ndarray:
+    """(rows, columns) int16: the sum of SAMPLES pixels of each cell. The picture's sides are at least SMALLEST."""
+    watched, sums = np.empty((2, grey.shape[0] // CELL, grey.shape[1] // CELL), np.int16)
+    watched.fill(1)
+    _sum_cells(*first_row(grey), watched, sums)
+    return sums
 
 
 @inline

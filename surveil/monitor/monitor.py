@@ -75,7 +75,8 @@ class Monitor:
         self._total = self._dropped = 0
 
     def warm_up(self, detector: Scanner) -> None:
-        """Compile or load the schedule's kernels now, and not at the first frame."""
+        """Compile or load the kernels now, and not at the first frame."""
+        self._activity.warm_up()
         if self.schedules(detector):
             blank = np.zeros((SMALLEST, SMALLEST), np.uint8)
             schedule = Schedule(blank.shape, np.empty(0), False, (), TrackerSettings())

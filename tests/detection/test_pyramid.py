@@ -15,7 +15,7 @@ def halved(image):
 @pytest.mark.parametrize("shape", [(1, 1), (2, 300), (67, 33), (130, 259)])
 def test_octaves_are_means_of_four(shape):
     expected = oracles.texture(shape)
-    octaves = build_octaves(expected, reuse=build_octaves(oracles.texture(shape, seed=1)))
+    octaves = build_octaves(expected, reuse=build_octaves(oracles.texture(shape, seed=1)).room)
     for start, width, height, pitch in octaves.shapes:
         rows = octaves.pixels[start : start + pitch * height].reshape(height, pitch)
         np.testing.assert_array_equal(rows[:, :width], expected)
@@ -29,7 +29,10 @@ def test_lazy_octaves_give_the_same_patches_and_nothing_of_the_picture_before(se
     image, before = (rng.integers(0, 256, shape, np.uint8) for _ in range(2))
     scales = 2 ** rng.uniform(-2, 5, (4, 1))
     places, side = np.hstack([scales, rng.uniform(-60, 420, (4, 2)) / scales]), int(rng.integers(1, 50))
-    lazy, whole = build_octaves(image, build_octaves(before), limited, lazy=True), build_octaves(image, None, limited)
+    lazy, whole = (
+        build_octaves(image, build_octaves(before).room, limited, lazy=True),
+        build_octaves(image, None, limited),
+    )
     np.testing.assert_array_equal(cut(lazy, places, side, new_resampler()), cut(whole, places, side, new_resampler()))
 
 
