@@ -107,7 +107,7 @@ class Counts(NamedTuple):
     zones: Mapping[str, tuple[int, int]] = {}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # frozen, it would take several times as long to make
 class Result:
     """One processed frame; or, with no `frame`, a change in the source's `state`, whose cause is in `message`.
 

@@ -81,8 +81,6 @@ class Detector:
         lazy = regions is not None and self._threads == 1
         octaves = build_octaves(image, getattr(self._local, "room", None), limited, lazy)
         self._local.room = octaves.room
-        if regions is not None:
-            regions = _checked_regions(regions)
         tiles = self._scanner.tiles((image.shape[1], image.shape[0]), self.settings.min_face, regions)
         hits, entered = self._scan_tiles(octaves, tiles)
         seconds = {"scan": perf_counter() - started, "merge": 0.0, "verify": 0.0}
@@ -154,10 +152,3 @@ def checked_picture(image: np.ndarray) -> np.ndarray:
         raise InputError(f"the picture must be (height, width) grey or (height, width, 3) BGR, not {image.shape}")
     check_size(image.shape[1], image.shape[0])
     return image[..., 0] if image.shape[2:] == (1,) else image
-
-
-def _checked_regions(regions: np.ndarray) -> np.ndarray:
-    regions = np.array(regions, np.float64, order="C")
-    if regions.size and (regions.shape[1:] != (6,) or not (np.abs(regions[:, :4]) < 1e9).all()):
-        raise InputError("regions must be rows of x, y, width, height, narrowest and widest, the first four finite")
-    return regions.reshape(-1, 6)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from surveil.cascade.family import Geometry
+from surveil.errors import InputError
 from surveil.jit import kernel
 
 OVERHANG = 0.25  # share of a face's width or height that may lie outside the picture
@@ -18,10 +19,14 @@ def plan_tiles(
     box: the face within the window. regions: (m, 6) x, y, width, height, narrowest and widest face. All regions
     use the windows of one grid, so a face scores the same in a region as in the whole picture.
     """
-    tiles = np.empty((64, 5))
-    face = np.array(box) * geometry.window
-    while (count := _fill(geometry, face, size, scales, regions, tiles)) > len(tiles):
+    regions, tiles = np.array(regions, np.float64, order="C"), np.empty((64, 5))
+    if not regions.size:
+        return tiles[:0]
+    face, count = tuple(float(share * geometry.window) for share in box), -1
+    while regions.shape[1:] == (6,) and (count := _fill(geometry, face, size, scales, regions, tiles)) > len(tiles):
         tiles = np.empty((count, 5))
+    if count < 0:
+        raise InputError("regions must be rows of x, y, width, height, narrowest and widest, the first four finite")
     return tiles[:count]
 
 
@@ -36,8 +41,13 @@ def plan_scales(face: tuple[float, float], size: tuple[int, int], min_face: floa
 
 @kernel
 def _fill(
-    geometry: Geometry, face: np.ndarray, size: tuple, scales: np.ndarray, regions: np.ndarray, tiles: np.ndarray
+    geometry: Geometry, face: tuple, size: tuple, scales: np.ndarray, regions: np.ndarray, tiles: np.ndarray
 ) -> int:
+    """Gives the number of tiles, also those for which there is no room; or -1 for a region that is out of bounds."""
+    for region in regions:
+        for value in region[:4]:
+            if not abs(value) < 1e9:
+                return -1
     count = 0
     reach = np.sqrt(scales[1] / scales[0]) if len(scales) > 1 else 2.0
     for scale in scales:

@@ -25,6 +25,7 @@ BATCH_FRAMES, BATCH_PIXELS, BATCH_SECONDS = 12, 12_000_000, 0.02
 # Decoding ahead keeps more pictures than the cache holds, and costs a fifth more. A file's taker reads for itself while
 # its own work on the last MEMORY frames or so is under this share of their decoding.
 LIGHT, MEMORY = 0.5, 60
+CREDIT = 0.03  # seconds of work for the first frame, which is scanned in full
 MAX_AHEAD, MAX_BEHIND = 0.2, 2.0  # seconds by which a stream's timestamps may stray from this machine's clock
 MAX_PACKETS = 3000  # kept for clips while frames are being dropped
 
@@ -88,13 +89,14 @@ class Capture:
         self._outage: str | None = None
         self._items, self._reading = self._deliver(), threading.Lock()
         self._optional, self._ahead = False, True
-        self._excess = 0.0  # of the taker's work over its LIGHT share
+        self._excess = -CREDIT  # of the taker's work over its LIGHT share
         self._taken: float | None = None
 
     def start(self, wake: Callable[[], None], alone: bool = False) -> None:
         """alone: the taker has no other source and feeds no pool, so it may wait for a file in `take`."""
         self._wake = wake
         self._optional = alone and self.source.path is not None and not self._paced
+        self._ahead = not self._optional
         self._thread.start()
 
     def stop(self) -> None:

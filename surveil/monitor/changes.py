@@ -18,6 +18,7 @@ from surveil.monitor.settings import Polygon
 CELL = 8  # pixels a side
 SMALLEST = 4 * CELL  # side of the smallest picture that can be compared
 BLOCK = 0.5  # face widths a side; a block has changed when more than a quarter of its cells have, and three
+ROWS = 3  # of a large block's cells, at least this many rows are compared
 SAMPLES = CELL * CELL // 2  # every second row is read
 _LEAST, _MOST = 2 * SAMPLES, 10 * SAMPLES  # a cell changes by 2 grey levels and a sixteenth of its own, or by 10
 _LANES = 32
@@ -120,12 +121,13 @@ def _mark(
     counts, most = sums[rows], 0
     for scale in range(len(scales)):
         side, marked = sides[scale] // CELL, 0
+        step = max(side // ROWS, 1)
         blocks = (columns + side - 1) // side
         for top in range(0, rows if scales[scale] else 0, side):
             bottom, line = min(top + side, rows), marks[scale, top // side]
             for block in range(blocks):
                 line[block] = False
-            _count_changes(sums[top:bottom], seen[scale, top:bottom], counts)
+            _count_changes(sums[top:bottom], seen[scale, top:bottom], step, counts)
             start = _next_change(counts, np.int64(0))
             while start < columns:
                 block = start // side
@@ -133,7 +135,8 @@ def _mark(
                 for column in range(left, right):
                     changed += counts[column]
                 cells = (bottom - top) * np.int64(right - left)
-                if changed > max(cells // 4, min(cells - 1, 2)):
+                compared = (bottom - top + step - 1) // step * np.int64(right - left)
+                if changed > max(compared // 4, min(compared - 1, 2)):
                     line[block], marked = True, marked + cells
                     for row in range(top, bottom):
                         for column in range(left, right):
@@ -144,11 +147,11 @@ def _mark(
 
 
 @inline
-def _count_changes(now: np.ndarray, before: np.ndarray, counts: np.ndarray) -> None:
-    """Of each column of cells."""
+def _count_changes(now: np.ndarray, before: np.ndarray, step: int, counts: np.ndarray) -> None:
+    """Of each column of cells, in one row of every `step`."""
     for column in range(0, len(counts), _LANES):
         total = splat(np.int16(0), _LANES)
-        for at in range(column, now.size, len(counts)):
+        for at in range(column, now.size, step * len(counts)):
             new = load(now, at, _LANES)
             total = where(abs(new - load(before, at, _LANES)) > min((new >> 4) + _LEAST, _MOST), total + 1, total)
         store(counts, column, total)

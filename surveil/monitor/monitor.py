@@ -115,12 +115,18 @@ class Monitor:
             self._counter.resize(self._shape[1], self._shape[0])
         faces = self._counter.unmasked(scan.faces)
         step = self._tracker.update(frame, faces)
-        ended += self._close(step.ended, events)
-        self._total += len(step.arrived)
-        events += (Event("arrived", track.person, track.first_seen) for track in step.arrived if track.person)
+        if step.ended:
+            ended += self._close(step.ended, events)
+        for track in step.arrived:
+            assert track.person
+            self._total += 1
+            events.append(Event("arrived", track.person, track.first_seen))
         for person, sighting in step.sightings:
             events += self._counter.observe(person, sighting)
-        tracks = list(map(self._with_dwell, step.tracks)) if self._counter.zones else step.tracks
+        present: list[Track] = []
+        others: list[Track] = []
+        for track in map(self._with_dwell, step.tracks) if self._counter.zones else step.tracks:
+            (present if track.state == "present" else others).append(track)
         owners = step.owners
         if owners:
             if self._schedule:
@@ -130,7 +136,6 @@ class Monitor:
             shown = [i for i, owner in enumerate(owners) if strong[i] or (owner and owner.person)]
             if len(shown) < len(owners):
                 faces, owners = faces[np.array(shown, int)], [owners[i] for i in shown]
-        present = tuple(track for track in tracks if track.state == "present")
         return Result(
             self.name,
             self.address,
@@ -141,8 +146,8 @@ class Monitor:
             frame,
             faces=faces,
             owners=tuple(owners),
-            tracks=present,
-            others=tuple(track for track in tracks if track.state != "present"),
+            tracks=tuple(present),
+            others=tuple(others),
             ended=tuple(ended),
             events=tuple(events),
             sightings=tuple(step.sightings),

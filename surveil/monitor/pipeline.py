@@ -21,7 +21,7 @@ from surveil.monitor.monitor import Monitor, Scan, Scanner, scan_regions
 from surveil.results import Result
 
 LAG_BUDGET = 0.12  # seconds that a live frame may spend waiting and being scanned; it rides out a network's bursts
-WORTH_SHARING = 0.004  # seconds that a lone source's scans take before the idle threads get a share of each
+WORTH_SHARING = 0.004  # seconds that a lone source's scans usually take before the idle threads get a share of each
 
 
 @dataclass(eq=False)
@@ -43,7 +43,7 @@ class Pipeline:
         self._signals: SimpleQueue[None] = SimpleQueue()
         self.stopping = False
         self._scanning = 0
-        self._scan_seconds = 0.0
+        self._scan_seconds = self._usual_seconds = 0.0
         self._threaded: tuple[Detector, Detector] | None = None
 
     def stop(self) -> None:
@@ -119,7 +119,7 @@ class Pipeline:
         if not self._pool or (regions is not None and not len(regions)):
             return self._scan(detector, frame, regions)
         if len(self._lanes) == 1 and monitor.schedules(detector):  # this thread could only wait
-            heavy = self._scan_seconds > WORTH_SHARING
+            heavy = self._usual_seconds > WORTH_SHARING
             return self._scan(self._with_threads(detector) if heavy else detector, frame, regions)
         future = self._pool.submit(self._scan, detector, frame, regions)
         future.add_done_callback(self._wake)
@@ -136,6 +136,7 @@ class Pipeline:
         began = monotonic()
         scan = scan_regions(detector, frame, regions)
         self._scan_seconds = monotonic() - began
+        self._usual_seconds += (self._scan_seconds - self._usual_seconds) / 8
         return scan
 
     def _collect(self, lane: Lane) -> Result | None:

@@ -9,7 +9,6 @@ A plan depends on the frames and on what was found in them, never on a clock or 
 """
 
 from bisect import bisect
-from collections import deque
 from collections.abc import Iterable, Sequence
 from math import floor
 
@@ -29,11 +28,11 @@ NOTHING.flags.writeable = False
 WIDTH = 0.88  # of a face, over its size
 AROUND = 0.3  # sizes around a face's centre, and
 SIZES = 1.5  # the factor in size, within which windows add to its score
-CLEAR_AROUND = 0.1  # a clear face needs only its best windows, if a verifier then corrects the box:
+CLEAR_AROUND = 0.05  # a clear face needs only its best windows, if a verifier then corrects the box:
 CLEAR_FROM, CLEAR_SPAN = 0.91, 1.6  # those from this share of its width, to so many times that
 HINT_SECONDS = 0.1  # for which a weak face is looked for again
 HINT_DOUBT = 0.15  # sizes by which it may have moved
-PROMISING = 0.3  # the score of a hint when all scales were searched at once, and so have no more to add
+PROMISING = 0.2  # the score of a hint when all scales were searched at once, and so have no more to add
 STIRRING = 0.4  # seconds after a change in which a weak face is a hint; wallpaper is not watched for ever
 BUSY = 0.1  # share of the picture that must change for the search to be worth spreading
 MOMENT = 0.05  # seconds in which no face moves by its own width
@@ -69,7 +68,8 @@ class Schedule:
         self._busy_until = self._look_due = self._refresh_due = -np.inf
         self._quiet = False
         self._untouched: Frame | None = None  # the last frame, if it was, and came a MOMENT before a look
-        self._hints: deque[tuple[float, Spot]] = deque()
+        self._hints: list[tuple[float, Spot]] = []
+        self._spots: list[Spot] = []  # of the last plan
 
     def plan(self, frame: Frame, followed: list[Spot], missing: list[Spot]) -> np.ndarray:
         """The regions for the next frame, given where the tracker expects its faces and where it lost some."""
@@ -80,9 +80,8 @@ class Schedule:
         if self._quiet and was_quiet and not looking:
             self._untouched = frame if self._look_due - time < MOMENT else None
             return NOTHING
-        spots = followed + [spot for _, spot in self._hints]
-        while self._hints and self._hints[0][0] <= time:  # each gets one frame, however low the frame rate
-            self._hints.popleft()
+        spots = self._spots = followed + [spot for _, spot in self._hints]
+        self._hints = [hint for hint in self._hints if hint[0] > time]  # each has had one frame at least
         if time >= self._refresh_due:
             self._refresh_due = (time // self._refresh + 1) * self._refresh
             self._changes.forget()
@@ -102,9 +101,11 @@ class Schedule:
         """These faces, with these scores, were too weak to start a track."""
         for box, score in faces:
             x, y, size = locate(box)
-            if time - self._changes.time_at(x, y) < STIRRING and (score >= PROMISING or not self._quiet):
+            settled = self._quiet or any(_holds(spot, x, y) for spot in self._spots)
+            if (score >= PROMISING or not settled) and time - self._changes.time_at(x, y) < STIRRING:
                 doubt = HINT_DOUBT * size
-                self._hints.append((time + HINT_SECONDS, Spot(x - doubt, y - doubt, x + doubt, y + doubt, size)))
+                until = time + HINT_SECONDS * (score >= PROMISING)
+                self._hints.append((until, Spot(x - doubt, y - doubt, x + doubt, y + doubt, size)))
 
     def _reach(self, spot: Spot) -> tuple[float, ...]:
         left, top, right, bottom, size, clear = spot
@@ -114,3 +115,8 @@ class Schedule:
             if bisect(self._widths, least * CLEAR_SPAN) - bisect(self._widths, least) >= 2:  # or one miss would lose it
                 around, narrowest, widest = CLEAR_AROUND * size, least, least * CLEAR_SPAN
         return left - around, top - around, right + around, bottom + around, narrowest, widest
+
+
+def _holds(spot: Spot, x: float, y: float) -> bool:
+    around = AROUND * spot.size
+    return spot.left - around <= x <= spot.right + around and spot.top - around <= y <= spot.bottom + around

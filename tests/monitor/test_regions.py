@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from surveil.boxes import intersections
-from surveil.monitor.changes import CELL, Changes
+from surveil.monitor.changes import CELL, ROWS, Changes
 from surveil.monitor.regions import AROUND, MOST, Cover
 
 WIDTHS = np.array([9.0, 27.0, 43.0, 110.0])
@@ -51,7 +51,7 @@ def test_changed_blocks_and_spots_are_covered_once(seed):
     for face, side, marks, searching in zip(WIDTHS, changes.sides, changes.marks, scales, strict=True):
         step = side // CELL
         rows, columns = range(0, now.shape[0], step), range(0, now.shape[1], step)
-        cells = [[differs[y : y + step, x : x + step] for x in columns] for y in rows]
+        cells = [[differs[y : y + step : max(step // ROWS, 1), x : x + step] for x in columns] for y in rows]
         expected = np.array([[one.all() or (one.mean() > 0.25 and one.sum() >= 3) for one in row] for row in cells])
         assert (marks[: len(rows), : len(columns)] == expected).all() and searching == expected.any()
         regions = plan[plan[:, 4] == face]
