@@ -5,8 +5,9 @@ faces:
   - {labels: train/faces/wider.json, hard: {occlusion: [2]}}
   - {labels: train/faces/fairface.json}
   - {labels: train/faces/masked.json, occlusion: lower}
+  - {labels: extra/sunglasses/annotations.json, occlusion: upper}
 backgrounds: [train/backgrounds, extra/backgrounds]
-scenes: [train/scenes/annotations.json, extra/scenes/annotations.json]
+scenes: [train/scenes/annotations.json, extra/scenes/annotations.json, extra/sunglasses/annotations.json]
 scales_per_octave: 3
 derived_step: 3
 augmentation: {roll: 8}
@@ -27,7 +28,7 @@ levels:  # a false-positive goal of 0 is never met, so each level has its full s
 refit: true
 derived:
   - {occlusion: lower, yaws: [-55, 55], share: 0.5, own: 0.8, prior: 0.8, detection: [0.87, 0.91, 0.9, 0.97, 0.98, 0.99]}
-  - {occlusion: upper, yaws: [-55, 55], roll: 14, share: 0.3, own: 0.8, prior: 0.6, detection: [0.84, 0.92, 0.92, 0.97, 0.98, 0.99]}
-  - {yaw: 35, yaws: [33, 90], axes: [1.0, 0.7, 0.35], sunglasses: 0.15, share: 0.5, own: 0.8, prior: 1, detection: [0.85, 0.91, 0.92, 0.97, 0.99]}
-  - {yaw: -35, yaws: [-90, -33], axes: [1.0, 0.7, 0.35], sunglasses: 0.15, share: 0.5, own: 0.8, prior: 1, detection: [0.85, 0.91, 0.92, 0.97, 0.99]}
+  - {occlusion: upper, yaws: [-70, 70], roll: 18, share: 0.5, own: 1, prior: 2, detection: [0.86, 0.93, 0.93, 0.99]}
+  - {yaw: 35, yaws: [33, 90], axes: [1.0, 0.7, 0.35], roll: 11, sunglasses: 0.25, share: 0.5, own: 0.8, prior: 1, detection: [0.85, 0.91, 0.92, 0.97, 0.99]}
+  - {yaw: -35, yaws: [-90, -33], axes: [1.0, 0.7, 0.35], roll: 11, sunglasses: 0.25, share: 0.5, own: 0.8, prior: 1, detection: [0.85, 0.91, 0.92, 0.97, 0.99]}
 verifier: {rounds: 6, steps: 12000, tiles: 200000}

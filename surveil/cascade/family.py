@@ -107,7 +107,7 @@ def implements(generic: Callable[..., Any], tables: type) -> Callable[[Any], Any
             weak = first.types[0] if generic is sieve else first
             return function if weak.instance_class is tables else None
 
-        overload(generic, jit_options=OPTIONS, strict=False)(choose)
+        overload(generic, jit_options=OPTIONS | {"forceinline": generic is sieve}, strict=False)(choose)
         return function
 
     return register

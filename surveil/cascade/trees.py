@@ -83,16 +83,10 @@ def _fill_planes(weak: TreeTables, pixels: np.ndarray, columns: int, rows: int, 
 
 @implements(respond, TreeTables)
 def _respond(weak: TreeTables, start: int, stop: int, planes: np.ndarray, origins: np.ndarray, out: np.ndarray) -> None:
-    """Four windows at a time, since each step down a tree waits for two loads."""
-    last = len(origins) - 1
-    for i in range(0, len(origins), 4):
-        rows = i, min(i + 1, last), min(i + 2, last), min(i + 3, last)
-        windows = (
-            planes[origins[rows[0]] :],
-            planes[origins[rows[1]] :],
-            planes[origins[rows[2]] :],
-            planes[origins[rows[3]] :],
-        )
+    """Four windows at a time, since each step down a tree waits for two loads; then the rest, one by one."""
+    whole = len(origins) // 4 * 4
+    for i in range(0, whole, 4):
+        windows = planes[origins[i] :], planes[origins[i + 1] :], planes[origins[i + 2] :], planes[origins[i + 3] :]
         t0 = t1 = t2 = t3 = 0
         for tree in range(np.uint64(start), np.uint64(stop)):
             nodes = weak.nodes[tree]
@@ -101,7 +95,15 @@ def _respond(weak: TreeTables, start: int, stop: int, planes: np.ndarray, origin
                 a, b = _step(nodes, a, windows[0]), _step(nodes, b, windows[1])
                 c, d = _step(nodes, c, windows[2]), _step(nodes, d, windows[3])
             t0, t1, t2, t3 = t0 + fetch(nodes, a), t1 + fetch(nodes, b), t2 + fetch(nodes, c), t3 + fetch(nodes, d)
-        out[rows[0]], out[rows[1]], out[rows[2]], out[rows[3]] = t0 * UNIT, t1 * UNIT, t2 * UNIT, t3 * UNIT
+        out[i], out[i + 1], out[i + 2], out[i + 3] = t0 * UNIT, t1 * UNIT, t2 * UNIT, t3 * UNIT
+    for i in range(whole, len(origins)):
+        window, total = planes[origins[i] :], 0
+        for tree in range(np.uint64(start), np.uint64(stop)):
+            nodes, at = weak.nodes[tree], 1
+            for _ in range(DEPTH):
+                at = _step(nodes, at, window)
+            total += fetch(nodes, at)
+        out[i] = total * UNIT
 
 
 @inline
@@ -143,10 +145,14 @@ def _sieve(plan: Any, view: int, planes: np.ndarray, origin: int, columns: int, 
             passing[cascade] = survivors
         for level in range(plan.sieved):
             windows.entered[level] += count_bits(survivors)
-            for run in range(plan.level_runs[view, level], plan.level_runs[view, level + 1]):
-                users = runs[run, 2] & alive
+            run, last = plan.level_runs[view, level], plan.level_runs[view, level + 1]
+            while run < last:
+                users, start = runs[run, 2] & alive, runs[run, 0]
+                run += 1
+                while run < last and runs[run, 2] & alive == users:  # they differ only for cascades that are out
+                    run += 1
                 if users:
-                    total = _respond_block(plan.weak.shallow, runs[run, 0], runs[run, 1], planes, origin + column)
+                    total = _respond_block(plan.weak.shallow, start, runs[run - 1, 1], planes, origin + column)
                     while users:
                         at = lowest_bit(users) * BLOCK
                         store(sums, at, load(sums, at, BLOCK) + total)
