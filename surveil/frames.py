@@ -31,6 +31,7 @@ class Frame:
     epoch: the UTC timestamp at which `time` was 0.
     seconds: spent on reading and decoding.
     packets: those read since the frame before, if the source was asked to keep them.
+    cells: the picture in coarse cells, once `monitor.changes` has summed them.
     """
 
     index: int
@@ -40,6 +41,7 @@ class Frame:
     seconds: float = 0.0
     packets: tuple[Packet, ...] = ()
     arrived: float = field(default_factory=monotonic)
+    cells: np.ndarray | None = None
     _grey: np.ndarray | None = None
     _luma: np.ndarray | None = None
 

@@ -39,7 +39,7 @@ class Activity:
     @staticmethod
     def warm_up() -> None:
         """Compile or load the kernels now, and not at the first frames."""
-        sums = cell_sums(np.zeros((SMALLEST, SMALLEST), np.uint8))
+        sums = cell_sums(Frame(0, 0, lambda _: np.zeros((SMALLEST, SMALLEST), np.uint8)))
         _changed_squares(sums, sums)
 
     def update(self, frame: Frame, visits: Sequence[Track], counter: Counter) -> tuple[float, float] | None:
@@ -48,7 +48,7 @@ class Activity:
         if tick == self._tick:
             return None
         self._tick = tick
-        if not self._moves(frame.luma, visits, counter):
+        if not self._moves(frame, visits, counter):
             self._looks, self._since = 0, frame.time
             return None
         self._looks += 1
@@ -58,10 +58,10 @@ class Activity:
         self._span = self._span[0] if self._span and goes_on else self._since, frame.time
         return self._span
 
-    def _moves(self, grey: np.ndarray, visits: Sequence[Track], counter: Counter) -> bool:
-        cell = max(grey.shape) / COLUMNS
-        columns, rows = max(1, round(grey.shape[1] / cell)), max(1, round(grey.shape[0] / cell))
-        sums = cv2.resize(_samples(grey, columns, rows), (columns, rows), interpolation=cv2.INTER_LINEAR)
+    def _moves(self, frame: Frame, visits: Sequence[Track], counter: Counter) -> bool:
+        cell = max(frame.shape) / COLUMNS
+        columns, rows = max(1, round(frame.shape[1] / cell)), max(1, round(frame.shape[0] / cell))
+        sums = cv2.resize(_samples(frame, columns, rows), (columns, rows), interpolation=cv2.INTER_LINEAR)
         earlier, self._before = self._before, sums
         if earlier is None or earlier.shape != sums.shape or _changed_squares(sums, earlier) < 2:  # MIN_CELLS take two
             return False
@@ -76,11 +76,11 @@ class Activity:
         return cv2.countNonZero(cv2.morphologyEx(changed, cv2.MORPH_OPEN, _BLOCK)) >= MIN_CELLS
 
 
-def _samples(grey: np.ndarray, columns: int, rows: int) -> np.ndarray:
+def _samples(frame: Frame, columns: int, rows: int) -> np.ndarray:
     """At least one for each cell, in the units of `cell_sums`. Many pixels to a cell average out the noise."""
-    if max(grey.shape) >= CELL * COLUMNS and min(grey.shape) >= SMALLEST:
-        return cell_sums(grey)
-    return cv2.resize(grey, (2 * columns, 2 * rows), interpolation=cv2.INTER_LINEAR) * np.int16(SAMPLES)
+    if max(frame.shape) >= CELL * COLUMNS and min(frame.shape) >= SMALLEST:
+        return cell_sums(frame)[:, : frame.shape[1] // CELL]
+    return cv2.resize(frame.luma, (2 * columns, 2 * rows), interpolation=cv2.INTER_LINEAR) * np.int16(SAMPLES)
 
 
 @inline

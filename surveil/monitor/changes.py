@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from surveil.detection.grey import first_row
+from surveil.frames import Frame
 from surveil.jit import inline, kernel
 from surveil.lanes import Lanes, bits, convert, load, lowest_bit, splat, store, view, where
 from surveil.monitor.settings import Polygon
@@ -35,36 +36,33 @@ class Changes:
         grid = rows, columns = shape[0] // CELL, shape[1] // CELL
         self.sides = CELL * np.rint(BLOCK * widths / CELL).clip(1, None).astype(np.int64)
         self.marks = np.zeros((len(widths), *grid), np.bool_)
-        pitch = -(-columns // _LANES) * _LANES
+        pitch = _padded(columns)
         self._seen = np.zeros((len(widths), rows, pitch), np.int16)
         self._sums = np.zeros((rows + 1, pitch), np.int16)  # the last row is scratch
-        self._pair = np.zeros((2, rows, pitch), np.int16)
         self._times = np.full(grid, -np.inf)
-        self._watched = np.ones(grid, np.int16)
+        self._watched = np.zeros((rows, pitch), np.int16)
+        self._watched[:, :columns] = 1
         if masks:
             hidden = np.zeros(shape, np.uint8)
             for mask in masks:
                 cv2.fillPoly(hidden, [np.rint(np.array(mask) * shape[::-1]).astype(np.int32)], (1,))
             cells = hidden[: rows * CELL, : columns * CELL].reshape(rows, CELL, columns, CELL)
-            self._watched[:] = ~cells.all(axis=(1, 3))
+            self._watched[:, :columns] = ~cells.all(axis=(1, 3))
 
-    def compare(self, grey: np.ndarray, time: float, scales: np.ndarray, before: np.ndarray | None = None) -> float:
+    def compare(self, frame: Frame, time: float, scales: np.ndarray, before: Frame | None = None) -> float:
         """Mark the changes of the `scales` that are True, which must then search them; unset those that have none.
 
-        before: a picture from a moment ago. A cell changes only as far as both agree, which insects and rain do not.
+        before: a frame from a moment ago. A cell changes only as far as both agree, which insects and rain do not.
         Gives the largest share of the picture that any of them marked.
         """
-        if before is None:
-            _sum_cells(*first_row(grey), self._watched, self._sums)
-        else:
-            for picture, sums in zip((before, grey), self._pair, strict=True):
-                _sum_cells(*first_row(picture), self._watched, sums)
-            _settle(self._pair, self._sums)
-        return _mark(self._sums, self._seen, self.sides, scales, self.marks, self._times, float(time))
+        pair = cell_sums(before or frame), cell_sums(frame)
+        return _mark(
+            pair, self._watched, self._sums, self._seen, self.sides, scales, self.marks, self._times, float(time)
+        )
 
     def forget(self) -> None:
         """Count everything as changed."""
-        self._seen[..., : self._watched.shape[1]] = _UNSEEN * self._watched
+        self._seen[:] = _UNSEEN * self._watched
 
     def time_at(self, x: float, y: float) -> float:
         """When a change was last marked at a point."""
@@ -72,12 +70,17 @@ class Changes:
         return self._times.item(min(max(int(y / CELL), 0), rows - 1), min(max(int(x / CELL), 0), columns - 1))
 
 
-def cell_sums(grey: np.ndarray) -> np.ndarray:
-    """(rows, columns) int16: the sum of SAMPLES pixels of each cell. The picture's sides are at least SMALLEST."""
-    watched, sums = np.empty((2, grey.shape[0] // CELL, grey.shape[1] // CELL), np.int16)
-    watched.fill(1)
-    _sum_cells(*first_row(grey), watched, sums)
-    return sums
+def cell_sums(frame: Frame) -> np.ndarray:
+    """int16, with padded rows: the sum of SAMPLES pixels of each cell. The frame's sides are at least SMALLEST."""
+    if frame.cells is None:
+        height, width = frame.shape
+        frame.cells = np.zeros((height // CELL, _padded(width // CELL)), np.int16)
+        _sum_cells(*first_row(frame.luma), width // CELL, frame.cells)
+    return frame.cells
+
+
+def _padded(columns: int) -> int:
+    return -(-columns // _LANES) * _LANES
 
 
 @inline
@@ -87,28 +90,30 @@ def _pairs(pixels: np.ndarray, at: int) -> Lanes:
 
 
 @kernel
-def _sum_cells(pixels: np.ndarray, pitch: int, watched: np.ndarray, sums: np.ndarray) -> None:
-    rows, columns = watched.shape
-    for row in range(rows):
+def _sum_cells(pixels: np.ndarray, pitch: int, columns: int, sums: np.ndarray) -> None:
+    for row in range(len(sums)):
         for group in range(0, columns, 4):
             column = min(group, columns - 4)
-            at, cell = row * CELL * pitch + column * CELL, row * columns + column
+            at = row * CELL * pitch + column * CELL
             upper = _pairs(pixels, at) + _pairs(pixels, at + 2 * pitch)
             cells = view(upper + _pairs(pixels, at + 4 * pitch) + _pairs(pixels, at + 6 * pitch), np.uint64)
             cells = cells + (cells >> 32)
-            store(sums[row], column, convert(cells + (cells >> 16), np.int16) * load(watched, cell, 4))
+            store(sums[row], column, convert(cells + (cells >> 16), np.int16))
 
 
-@kernel
-def _settle(pair: np.ndarray, sums: np.ndarray) -> None:
-    """Each cell becomes the median of itself and the pair."""
-    for at in range(0, pair[0].size, _LANES):
+@inline
+def _settle(pair: tuple, watched: np.ndarray, sums: np.ndarray) -> None:
+    """Each watched cell becomes the median of itself and the pair."""
+    for at in range(0, watched.size, _LANES):
         first, second = load(pair[0], at, _LANES), load(pair[1], at, _LANES)
-        store(sums, at, min(max(load(sums, at, _LANES), min(first, second)), max(first, second)))
+        median = min(max(load(sums, at, _LANES), min(first, second)), max(first, second))
+        store(sums, at, median * load(watched, at, _LANES))
 
 
 @kernel
 def _mark(
+    pair: tuple,
+    watched: np.ndarray,
     sums: np.ndarray,
     seen: np.ndarray,
     sides: np.ndarray,
@@ -117,6 +122,7 @@ def _mark(
     times: np.ndarray,
     time: float,
 ) -> float:
+    _settle(pair, watched, sums)
     rows, columns = times.shape
     counts, most = sums[rows], 0
     for scale in range(len(scales)):

@@ -86,8 +86,8 @@ class Schedule:
             self._refresh_due = (time // self._refresh + 1) * self._refresh
             self._changes.forget()
         scales = np.array([self._quiet or time >= turn for turn in self._turns], np.bool_)
-        before = untouched.luma if untouched and time - untouched.time < MOMENT else None
-        if self._changes.compare(frame.luma, time, scales, before) > BUSY:
+        before = untouched if untouched and time - untouched.time < MOMENT else None
+        if self._changes.compare(frame, time, scales, before) > BUSY:
             self._busy_until = time + self._round
         for scale in scales.nonzero()[0].tolist():
             phase = scale * GOLDEN

@@ -2,28 +2,41 @@ import cv2
 import numpy as np
 import pytest
 
-from tests.scenes import picture, play, together, walk
+from tests.scenes import faces_at, frame_of, monitor_for, picture, scan_of, together, walk
 
 HOODED = walk((1, 250, 30), (4, 250, 210))
 NOISE = np.random.default_rng(0)
 
 
-def spans(image, faces=lambda t: [], settings=None):
-    found = dict(result.motion for result in play(faces, 6, 12, settings, image) if result.motion)
-    return list(found.items())
+@pytest.fixture(params=[1, 3])
+def spans(request):
+    """Large pictures are sampled in another way than small ones."""
+    zoom = request.param
+
+    def watch(image, faces=lambda t: [], settings=None):
+        monitor, found = monitor_for(settings), {}
+        for index in range(72):
+            large = cv2.resize(image(index / 12), None, fx=zoom, fy=zoom, interpolation=cv2.INTER_NEAREST)
+            seen = faces_at(faces(index / 12))
+            seen.boxes[:] *= zoom
+            if span := monitor.step(frame_of(index, index / 12, large), scan_of(seen)).motion:
+                found[span[0]] = span[1]
+        return list(found.items())
+
+    return watch
 
 
-def test_someone_with_no_face_leaves_a_span():
+def test_someone_with_no_face_leaves_a_span(spans):
     assert spans(lambda t: picture(HOODED(t))) == [pytest.approx((1, 4), abs=0.3)]
 
 
-def test_a_visit_is_not_motion_but_hides_nobody_else():
+def test_a_visit_is_not_motion_but_hides_nobody_else(spans):
     visit = walk((0.5, 50, 30), (5, 50, 210))
     assert spans(lambda t: picture(visit(t)), visit) == []
     assert len(spans(lambda t: picture(together(visit, HOODED)(t)), visit)) == 1
 
 
-def test_a_mask_hides_motion():
+def test_a_mask_hides_motion(spans):
     assert spans(lambda t: picture(HOODED(t)), settings={"masks": [[[0.6, 0], [1, 0], [1, 1], [0.6, 1]]]}) == []
 
 
@@ -37,5 +50,5 @@ def test_a_mask_hides_motion():
     ],
     ids=["light switch", "clouds", "noise", "clock"],
 )
-def test_what_is_not_motion(change):
+def test_what_is_not_motion(spans, change):
     assert spans(lambda t: change(picture([(100, 100), (200, 160)]), t)) == []

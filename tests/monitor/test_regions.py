@@ -6,6 +6,7 @@ import pytest
 from surveil.boxes import intersections
 from surveil.monitor.changes import CELL, ROWS, Changes
 from surveil.monitor.regions import AROUND, MOST, Cover
+from tests.scenes import frame_of
 
 WIDTHS = np.array([9.0, 27.0, 43.0, 110.0])
 
@@ -40,8 +41,8 @@ def test_changed_blocks_and_spots_are_covered_once(seed):
     first, second = first[:, :width], blotted(rng, first, seed)[:, :width]
     changes, scales = Changes(first.shape, WIDTHS, ()), every_scale()
     changes.forget()
-    assert changes.compare(first, 0, every_scale()) == 1
-    changes.compare(second, 1, scales)
+    assert changes.compare(frame_of(0, 0, first), 0, every_scale()) == 1
+    changes.compare(frame_of(0, 0, second), 1, scales)
     corners = rng.uniform(-20, (width, height), (seed % 5, 2))
     spots = np.hstack([corners, corners + 25, np.tile([20, 50], (len(corners), 1))])
     plan = Cover(WIDTHS, changes)(scales, spots)
@@ -66,9 +67,9 @@ def test_changed_blocks_and_spots_are_covered_once(seed):
 def test_a_scale_keeps_its_changes_until_its_turn():
     changes, dark = Changes((64, 64), WIDTHS, ()), np.zeros((64, 64), np.uint8)
     scales = np.array([True, False, True, False])
-    changes.compare(dark + 50, 1, scales)
+    changes.compare(frame_of(0, 0, dark + 50), 1, scales)
     assert scales.tolist() == [True, False, True, False]
-    changes.compare(dark + 50, 2, scales := every_scale())
+    changes.compare(frame_of(0, 0, dark + 50), 2, scales := every_scale())
     assert scales.tolist() == [False, True, False, True] and changes.time_at(-5, 99) == 2
 
 
@@ -87,7 +88,7 @@ def test_with_the_picture_before_a_cell_changes_to_the_median_of_three(seed):
     pictures = rng.integers(0, 256, (3, *rng.integers(4, 70, 2)), np.uint8).repeat(CELL, 1).repeat(CELL, 2)
     paired, plain = (Changes(pictures.shape[1:], WIDTHS, ()) for _ in range(2))
     for changes in paired, plain:
-        changes.compare(pictures[0], 0, every_scale())
-    paired.compare(pictures[2], 1, every_scale(), before=pictures[1])
-    plain.compare(np.sort(pictures, axis=0)[1], 1, every_scale())
+        changes.compare(frame_of(0, 0, pictures[0]), 0, every_scale())
+    paired.compare(frame_of(0, 0, pictures[2]), 1, every_scale(), before=frame_of(0, 0, pictures[1]))
+    plain.compare(frame_of(0, 0, np.sort(pictures, axis=0)[1]), 1, every_scale())
     assert (paired.marks == plain.marks).all() and plain.marks.any()
