@@ -1,4 +1,4 @@
-"""A settings file, read into each part's frozen settings."""
+"""All the parts' frozen settings together."""
 
 from collections.abc import Mapping, Sequence
 from itertools import chain

@@ -80,8 +80,7 @@ class Monitor:
         if self.schedules(detector):
             blank = np.zeros((SMALLEST, SMALLEST), np.uint8)
             schedule = Schedule(blank.shape, np.empty(0), False, (), TrackerSettings())
-            for index in range(7):  # through a whole round
-                schedule.plan(Frame(index, index / 30, lambda _: blank), [], [])
+            schedule.plan(Frame(0, 0.0, lambda _: blank), [], [])
 
     def process(self, frame: Frame, detector: Scanner) -> Result:
         """`plan`, scan and `step` in one. The results are those of `Pipeline`, with any number of threads."""

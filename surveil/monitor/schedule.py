@@ -32,7 +32,7 @@ CLEAR_AROUND = 0.05  # a clear face needs only its best windows, if a verifier t
 CLEAR_FROM, CLEAR_SPAN = 0.91, 1.6  # those from this share of its width, to so many times that
 HINT_SECONDS = 0.1  # for which a weak face is looked for again
 HINT_DOUBT = 0.15  # sizes by which it may have moved
-PROMISING = 0.2  # the score of a hint when all scales were searched at once, and so have no more to add
+PROMISING = 0.2  # score below which a weak face gets one scan at all scales, and no more
 STIRRING = 0.4  # seconds after a change in which a weak face is a hint; wallpaper is not watched for ever
 BUSY = 0.1  # share of the picture that must change for the search to be worth spreading
 MOMENT = 0.05  # seconds in which no face moves by its own width
@@ -101,8 +101,9 @@ class Schedule:
         """These faces, with these scores, were too weak to start a track."""
         for box, score in faces:
             x, y, size = locate(box)
-            settled = self._quiet or any(_holds(spot, x, y) for spot in self._spots)
-            if (score >= PROMISING or not settled) and time - self._changes.time_at(x, y) < STIRRING:
+            if score < PROMISING and (self._quiet or any(_holds(spot, x, y) for spot in self._spots)):
+                continue  # every scale has had its say
+            if time - self._changes.time_at(x, y) < STIRRING:
                 doubt = HINT_DOUBT * size
                 until = time + HINT_SECONDS * (score >= PROMISING)
                 self._hints.append((until, Spot(x - doubt, y - doubt, x + doubt, y + doubt, size)))

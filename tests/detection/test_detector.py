@@ -1,3 +1,5 @@
+import weakref
+
 """The shipped model, on the demo's portraits."""
 
 import json
@@ -187,3 +189,12 @@ def test_a_processor_without_wide_vectors_finds_the_same_faces(detector, tmp_pat
     faces, expected = json.loads(result.stdout)["faces"], detector.detect(image)
     assert [face["score"] for face in faces] == pytest.approx(expected.scores, abs=1e-4)
     np.testing.assert_allclose([face["box"] for face in faces], expected.boxes, atol=0.1)
+
+
+@pytest.mark.parametrize("regions", [None, np.array([[0, 0, 50, 50, 20, 40]])])
+def test_a_detector_keeps_no_hold_on_the_picture(regions):
+    detector, image = Detector(threads=1), np.zeros((80, 80), np.uint8)
+    detector.scan(image, regions)
+    held = weakref.ref(image)
+    del image
+    assert held() is None
