@@ -1,11 +1,10 @@
-import weakref
-
 """The shipped model, on the demo's portraits."""
 
 import json
 import os
 import subprocess
 import sys
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import cv2
