@@ -20,6 +20,7 @@ NO_MATCH = 30.0  # the cost of leaving a track without a face
 STATIC_GATE, STATIC_COST = 7.0, 3.0  # a static face is choosier, and yields to a visit that fits as well
 WEAK_GATE = STATIC_GATE  # a weak face must fit as well, or it would drag the track off its person
 FOLLOW_SECONDS = 0.5  # unseen for longer, a visit is hidden and a tentative track is dropped
+GLIMPSE_SECONDS = 0.2  # after which a face seen only once was probably none, and claims only what is CLOSE
 FRESH = 0.11  # seconds in which a face keeps its size
 STATIC_MEMORY = 60.0  # seconds for which a static face that is covered is remembered
 CLOSE = 0.6  # widths within which a weak face continues a track, and any face a hidden or static one
@@ -109,7 +110,7 @@ class Tracker:
         self._tick = 0
         self._time: float | None = None
         self._interval = 0.0  # between recent frames
-        self._follow = FOLLOW_SECONDS
+        self._one_miss, self._follow = 0.0, FOLLOW_SECONDS
 
     def update(self, frame: Frame, faces: Detections) -> Step:
         """Take the next frame's faces, best first, including the weak ones."""
@@ -117,7 +118,8 @@ class Tracker:
         elapsed = 0.0 if self._time is None else time - self._time
         self._time, self._tick = time, self._tick + 1
         self._interval = min(elapsed, 1.0) if self._tick <= 2 else 0.8 * self._interval + 0.2 * min(elapsed, 1.0)
-        self._follow = max(FOLLOW_SECONDS, 2.5 * self._interval)  # at a low frame rate, one miss must not lose a face
+        self._one_miss = 2.5 * self._interval  # at a low frame rate, one miss must not lose a face
+        self._follow = max(FOLLOW_SECONDS, self._one_miss)
         if not self._trails and not len(faces):
             return Step([], [], [], [], [])
         ended = self._expire(time, *frame.shape)
@@ -213,7 +215,8 @@ class Tracker:
     def _costs(self, trail: _Trail, time: float, seen: list[Sighting], crowd: Crowd) -> dict[int, float]:
         """For each face that can be this track's, twice the negative log-likelihood that it is."""
         near, variance = trail.motion.compare(time, crowd)
-        wary = trail.static or time - trail.last.time > self._follow
+        patience = max(GLIMPSE_SECONDS, self._one_miss) if trail.first is trail.last else self._follow
+        wary = trail.static or time - trail.last.time > patience
         vagueness, gate = (STATIC_COST, STATIC_GATE) if trail.static else (2 * log(variance / JITTER), GATE)
         return {
             i: min(deviations + vagueness + 6 * (1 - seen[i].score), NO_MATCH - 1)

@@ -191,3 +191,11 @@ def test_a_weak_face_must_fit_more_closely_than_a_strong_one(score, detections):
 
     [visit] = visits(play(script, 2))
     assert visit.detections == detections
+
+
+def test_a_false_glimpse_is_not_the_start_of_someone_who_appears_nearby():
+    def script(time):
+        return [(100, 100, 0.55)] if time == 0 else walk((0.3, 190, 100), (2, 290, 100))(time)
+
+    (visit,) = play(script, 2, 30)[-1].ended
+    assert visit.first_seen == pytest.approx(0.3)
