@@ -65,9 +65,10 @@ class Motion:
         return self.x + self.vx * travel, self.y + self.vy * travel, variance + JITTER
 
     def spot(self, time: float, clear: bool) -> Spot:
-        """Two deviations around the prediction, and where the face was last."""
+        """Two deviations around the prediction, or one for a clear face, and where the face was last."""
         x, y, variance = self.predict(time)
-        doubt, (last_x, last_y) = min(2 * (variance - JITTER) ** 0.5, MAX_DOUBT) * self.size, self._seen
+        doubt = min((1 if clear else 2) * (variance - JITTER) ** 0.5, MAX_DOUBT) * self.size
+        last_x, last_y = self._seen
         left, right = min(x - doubt, last_x), max(x + doubt, last_x)
         return Spot(left, min(y - doubt, last_y), right, max(y + doubt, last_y), self.size, clear)
 
