@@ -22,7 +22,7 @@ WEAK_GATE = STATIC_GATE  # a weak face must fit as well, or it would drag the tr
 FOLLOW_SECONDS = 0.5  # unseen for longer, a visit is hidden and a tentative track is dropped
 GLIMPSE_SECONDS = 0.2  # after which a face seen only once was probably none, and claims only what is CLOSE
 FRESH = 0.11  # seconds in which a face keeps its size
-STATIC_MEMORY = 60.0  # seconds for which a static face that is covered is remembered
+STATIC_MEMORY = 60.0  # seconds for which a static face that is covered, or only weak, is remembered
 CLOSE = 0.6  # widths within which a weak face continues a track, and any face a hidden or static one
 RELINK_REACH = 2.5  # widths from its expected place within which a hidden visit can come back
 SAME_FACE = 0.55  # widths within which two boxes are on one head
@@ -175,6 +175,8 @@ class Tracker:
     def _expire(self, time: float, height: int, width: int) -> list[Track]:
         kept, ended = [], []
         for trail in self._trails:
+            if trail.static and time - trail.last_strong > STATIC_MEMORY:  # or a bush would be followed for ever
+                continue
             unseen = time - trail.last.time
             poster = trail.static and not trail.moves  # one that was last seen moving was a person, and has left
             patience = STATIC_MEMORY if poster else 0 if trail.person is None else self.settings.relink_seconds

@@ -199,3 +199,10 @@ def test_a_false_glimpse_is_not_the_start_of_someone_who_appears_nearby():
 
     (visit,) = play(script, 2, 30)[-1].ended
     assert visit.first_seen == pytest.approx(0.3)
+
+
+@pytest.mark.parametrize(("score", "kept"), [(0.2, False), (0.9, True)])
+def test_a_static_face_is_forgotten_after_a_minute_of_weak_scores(score, kept):
+    results = play(lambda t: [(100, 100, 0.9 if t < 1 else score)], 65, 5)
+    assert [track.state for track in results[250].others] == ["static"]
+    assert bool(results[-2].others) == kept and not visits(results)
