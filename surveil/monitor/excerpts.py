@@ -47,8 +47,10 @@ class Excerpt(PacketReader):
 
     def pixel_aspect(self, width: int) -> Fraction | None:
         """A pixel's width over its height in the upright picture, which is `width` wide."""
-        aspect = self._stream.sample_aspect_ratio
-        return (aspect if width == self._stream.codec_context.width else 1 / aspect) if aspect else None
+        if not (stored := self._stream.sample_aspect_ratio):
+            return None
+        aspect = Fraction(stored.numerator, stored.denominator)  # PyAV's type for it depends on its version
+        return aspect if width == self._stream.codec_context.width else 1 / aspect
 
     def first_stamp(self) -> float:
         """The timestamp, in seconds, of the frame whose time is 0."""
