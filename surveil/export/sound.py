@@ -24,7 +24,9 @@ class Sound:
         if self._copy:
             self._stream = output.add_stream_from_template(template, opaque=True)
         else:
-            self._stream = output.add_stream("aac", RATE, layout="mono" if template.channels == 1 else "stereo")
+            self._stream = output.add_stream(
+                "aac", RATE, layout="mono" if template.codec_context.channels == 1 else "stereo"
+            )
         self._steps = self._write(cuts)
         self._reached = float("-inf")
 
@@ -39,7 +41,7 @@ class Sound:
     def _write(self, cuts: Sequence[Cut]) -> Generator[float, None, None]:
         written = -RATE  # samples
         for cut in cuts:
-            resampler = None if self._copy else av.AudioResampler("fltp", self._stream.layout, RATE)
+            resampler = None if self._copy else av.AudioResampler("fltp", self._stream.codec_context.layout, RATE)
             for time, packet in self._packets(cut):
                 yield time
                 if resampler is None:
