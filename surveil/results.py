@@ -115,7 +115,8 @@ class Result:
     faces: those from `min_score` up, and weaker ones that continue a visit. `owners` has the track of each.
     tracks: the people in view. others: tentative, static and hidden tracks. ended: visits that are over now.
     sightings: (person, sighting) pairs new in this frame; a new visit brings those from before its confirmation.
-    seconds: time by stage. lag: seconds from the frame's arrival to this result. dropped: frames so far.
+    seconds: time by stage. lag: seconds from the frame's arrival to this result.
+    processed, dropped: frames so far.
     survivors: windows entering each level of the cascade.
     packets: the compressed video since the previous result, when clips are on.
     motion: the start and stop of a span of motion with no face, when this frame begins or lengthens one.
@@ -140,6 +141,7 @@ class Result:
     seconds: Mapping[str, float] = field(default_factory=dict)
     survivors: Any = ()
     lag: float = 0.0
+    processed: int = 0
     dropped: int = 0
     packets: tuple[Packet, ...] = ()
     motion: tuple[float, float] | None = None

@@ -71,10 +71,13 @@ class Session:
         """Go on with another detector, and with `config`'s zones, lines and masks. Safe from any thread."""
         self._changes.append((config, detector))
 
-    def results(self) -> Generator[Result, None, None]:
-        """Every source's frames and changes of state, each after the sinks have had it."""
+    def results(self, every_frame: bool = True) -> Generator[Result, None, None]:
+        """Every source's frames and changes of state, each after the sinks have had it.
+
+        every_frame: see `Pipeline.results`. The log, MQTT and the metrics can do without; clips cannot.
+        """
         try:
-            with closing(self._pipeline.results()) as results:
+            with closing(self._pipeline.results(every_frame or self.config.log.clips)) as results:
                 for result in results:
                     self._publish(result)
                     yield result

@@ -79,7 +79,7 @@ def run_session(
         return _run_window(config, sources, jsonl, scratch)
     with closing(Session(config, sources)) as session, _stopping_on_signals(session.stop):
         session.sinks += _outputs(config, jsonl)
-        for _ in session.results():
+        for _ in session.results(every_frame=bool(jsonl)):
             pass
     return 1 if session.failures else 0
 

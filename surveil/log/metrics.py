@@ -1,6 +1,5 @@
 """Prometheus metrics, worked out from each source's latest result when they are asked for."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from prometheus_client import CollectorRegistry, start_http_server
@@ -16,7 +15,6 @@ class Metrics(Collector):
     def __init__(self, settings: MetricsSettings) -> None:
         assert settings.port
         self._latest: dict[str, Result] = {}
-        self._frames: Counter[str] = Counter()
         registry = CollectorRegistry()
         registry.register(self)
         try:
@@ -26,7 +24,6 @@ class Metrics(Collector):
 
     def write(self, result: Result) -> None:
         self._latest[result.source] = result
-        self._frames[result.source] += result.frame is not None
 
     def close(self) -> None:
         self._server.shutdown()
@@ -51,7 +48,7 @@ class Metrics(Collector):
             up.add_metric([source], result.state == "running")
             in_view.add_metric([source], result.counts.in_view)
             lag.add_metric([source], result.lag)
-            frames.add_metric([source], self._frames[source])
+            frames.add_metric([source], result.processed)
             dropped.add_metric([source], result.dropped)
             visits.add_metric([source], result.counts.total)
             for zone, (present, _) in result.counts.zones.items():

@@ -1,7 +1,6 @@
 """What a run says on standard error: each source's start, its failure, and its totals."""
 
 import logging
-from collections import Counter
 
 from surveil.results import Result
 
@@ -9,19 +8,15 @@ log = logging.getLogger(__name__)
 
 
 class Summary:
-    def __init__(self) -> None:
-        self._frames: Counter[str] = Counter()
-
     def write(self, result: Result) -> None:
         name = result.source
         if result.frame:
-            self._frames[name] += 1
-            if self._frames[name] == 1:
+            if result.processed == 1:
                 log.info("%s: watching, %dx%d", name, *result.frame.shape[::-1])
         elif result.state in ("ended", "failed"):
-            if frames := self._frames.pop(name, 0):
+            if result.processed:
                 dropped = f" ({result.dropped} more dropped)" if result.dropped else ""
-                parts = [f"{result.counts.total} visit(s) in {frames} frames{dropped}"]
+                parts = [f"{result.counts.total} visit(s) in {result.processed} frames{dropped}"]
                 parts += (f"{line}: {ins} in, {outs} out" for line, (ins, outs) in result.counts.lines.items())
                 parts += (f"{zone}: {total} visit(s)" for zone, (_, total) in result.counts.zones.items())
                 log.info("%s: %s", name, "; ".join(parts))

@@ -58,6 +58,10 @@ class Activity:
         self._span = self._span[0] if self._span and goes_on else self._since, frame.time
         return self._span
 
+    def rests_until(self) -> float:
+        """The time of the next look."""
+        return (self._tick + 1) / RATE
+
     def _moves(self, frame: Frame, visits: Sequence[Track], counter: Counter) -> bool:
         cell = max(frame.shape) / COLUMNS
         columns, rows = max(1, round(frame.shape[1] / cell)), max(1, round(frame.shape[0] / cell))

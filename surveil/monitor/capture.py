@@ -36,11 +36,16 @@ class Notice(NamedTuple):
 
 
 class Delivery(NamedTuple):
-    """A frame, how many were dropped just before it, and the packets of them all."""
+    """A frame, how many were dropped just before it, and the packets of them all.
+
+    skipped: how many came before it that were not wanted. before: the last of those.
+    """
 
     frame: Frame
     dropped: int
     packets: tuple[Packet, ...]
+    skipped: int = 0
+    before: Frame | None = None
 
 
 class LiveClock:
@@ -73,12 +78,14 @@ class Capture:
     """Delivers frames and notices in order. The last is a notice that says "ended" or "failed".
 
     `start` is when a recording began; `paced` plays it at its own speed. `wake` is called after each delivery.
+    The taker may set `wanted_from`: frames of an earlier time are then only counted, unless the source ends with one.
     """
 
     def __init__(
         self, source: Source, name: str, settings: CaptureSettings, start: datetime | None = None, paced: bool = False
     ) -> None:
         self.source, self._name, self._settings, self._start, self._paced = source, name, settings, start, paced
+        self.wanted_from = 0.0
         self._inbox: deque[Delivery | Notice] = deque()
         self._room = threading.Condition(threading.Lock())
         self._stopping = threading.Event()
@@ -121,7 +128,7 @@ class Capture:
                 item = self._pop(max_age) or next(self._items, None)
         self._excess += worked
         if isinstance(item, Delivery):
-            self._excess -= LIGHT * item.frame.seconds + self._excess / MEMORY
+            self._excess -= (1 + item.skipped) * (LIGHT * item.frame.seconds + self._excess / MEMORY)
             if self._ahead != (self._excess > 0):
                 with self._room:
                     self._ahead = not self._ahead
@@ -147,7 +154,8 @@ class Capture:
         if isinstance(old, Notice) or isinstance(new, Notice) or old.frame.arrived > before:
             return False
         self._inbox.popleft()
-        self._inbox[0] = Delivery(new.frame, old.dropped + new.dropped + 1, (old.packets + new.packets)[-MAX_PACKETS:])
+        dropped, packets = old.dropped + new.dropped + 1, (old.packets + new.packets)[-MAX_PACKETS:]
+        self._inbox[0] = new._replace(dropped=dropped, packets=packets, skipped=old.skipped + new.skipped)
         return True
 
     def _put(self, item: Delivery | Notice) -> None:
@@ -202,29 +210,47 @@ class Capture:
         self._clock.restart()
         epoch = self._start.timestamp() if self._start else now()
         began: float | None = None
-        with closing(self.source.frames()) as frames:
-            for frame in frames:
-                if self._outage:
-                    log.info("%s: frames are arriving", self._name)
-                    self._outage = None
-                if self.source.live:
-                    stamp = frame.time if self.source.timed else None
-                    frame.time, frame.epoch = self._clock.place(stamp, frame.arrived, now())
-                    if stamp is None:
-                        frame.packets = tuple(packet._replace(time=frame.time) for packet in frame.packets)
-                    frame.index, self._index = self._index, self._index + 1
-                else:
-                    frame.epoch = epoch
-                    if self._paced:
-                        began = monotonic() - frame.time if began is None else began
-                        self._stopping.wait(began + frame.time - monotonic())
-                        frame.arrived = monotonic()
-                if self._stopping.is_set():
-                    return
-                height, width = frame.shape
-                if self.source.live:
-                    self._capacity = max(READ_AHEAD, min(BURST_FRAMES, BURST_PIXELS // (height * width)))
-                elif not self._paced:
-                    self._batch = max(1, min(BATCH_FRAMES, BATCH_PIXELS // (height * width)))
-                    self._capacity = READ_AHEAD + self._batch - 1
-                yield Delivery(frame, 0, frame.packets)
+        skipped, before, failure = 0, None, None
+        try:
+            with closing(self.source.frames()) as frames:
+                for frame in frames:
+                    if self.source.live:
+                        self._place(frame)
+                    else:
+                        frame.epoch = epoch
+                        if self._paced:
+                            began = monotonic() - frame.time if began is None else began
+                            self._stopping.wait(began + frame.time - monotonic())
+                            frame.arrived = monotonic()
+                    if frame.time < self.wanted_from:
+                        skipped, before = skipped + 1, frame
+                        continue
+                    if self._stopping.is_set():
+                        return
+                    self._size_inbox(*frame.shape)
+                    yield Delivery(frame, 0, frame.packets, skipped, before)
+                    skipped, before = 0, None
+        except Exception as error:
+            failure = error
+        if before:
+            yield Delivery(before, 0, before.packets, skipped - 1)
+        if failure:
+            raise failure
+
+    def _place(self, frame: Frame) -> None:
+        """Give a live frame its time and index."""
+        if self._outage:
+            log.info("%s: frames are arriving", self._name)
+            self._outage = None
+        stamp = frame.time if self.source.timed else None
+        frame.time, frame.epoch = self._clock.place(stamp, frame.arrived, now())
+        if stamp is None:
+            frame.packets = tuple(packet._replace(time=frame.time) for packet in frame.packets)
+        frame.index, self._index = self._index, self._index + 1
+
+    def _size_inbox(self, height: int, width: int) -> None:
+        if self.source.live:
+            self._capacity = max(READ_AHEAD, min(BURST_FRAMES, BURST_PIXELS // (height * width)))
+        elif not self._paced:
+            self._batch = max(1, min(BATCH_FRAMES, BATCH_PIXELS // (height * width)))
+            self._capacity = READ_AHEAD + self._batch - 1

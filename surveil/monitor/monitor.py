@@ -38,6 +38,7 @@ class Scanner(Protocol):
     def scan(self, image: np.ndarray, regions: np.ndarray | None = None) -> Scan: ...
 
 
+ROUNDING = 0.001  # seconds, more than the schedule and `Activity` allow for it
 _UNSCANNED = ScanReport(Detections.empty(), (), {"scan": 0.0})
 
 
@@ -72,7 +73,7 @@ class Monitor:
         self._scheduled_for: tuple[Any, ...] = ()
         self._shape: tuple[int, ...] = ()
         self._time, self._epoch = 0.0, now()
-        self._total = self._dropped = 0
+        self._total = self._processed = self._dropped = 0
 
     def warm_up(self, detector: Scanner) -> None:
         """Compile or load the kernels now, and not at the first frame."""
@@ -105,6 +106,7 @@ class Monitor:
         """Take the next frame and its scan. `dropped` frames were left out just before it."""
         began = perf_counter()
         self._time, self._epoch = frame.time, frame.epoch
+        self._processed += 1
         self._dropped += dropped
         ended: list[Track] = []
         events: list[Event] = []
@@ -153,11 +155,25 @@ class Monitor:
             seconds={"decode": frame.seconds, **scan.seconds, "track": perf_counter() - began},
             survivors=scan.survivors,
             lag=monotonic() - frame.arrived,
+            processed=self._processed,
             dropped=self._dropped,
             packets=packets,
             motion=self._activity.update(frame, present, self._counter),
             places=self._counter.places,
         )
+
+    def rests_until(self) -> float:
+        """After a step: the time before which frames need only be counted, by `skip`."""
+        if not self._schedule or not self._tracker.empty:
+            return 0.0
+        return min(self._schedule.rests_until(self._time), self._activity.rests_until()) - ROUNDING
+
+    def skip(self, count: int, last: Frame | None) -> None:
+        """Take frames of a rest. The `last` of them may be compared with the next."""
+        self._processed += count
+        if last and self._schedule and last.shape == self._shape:
+            self._schedule.plan(last, [], [])
+            self._tracker.update(last, _UNSCANNED.faces)
 
     def adjust(self, layout: Layout, min_score: float) -> None:
         """Go on with other settings, between two steps. Visits continue."""
@@ -180,6 +196,7 @@ class Monitor:
             message=message,
             ended=tuple(ended),
             events=tuple(events),
+            processed=self._processed,
             dropped=self._dropped,
         )
 

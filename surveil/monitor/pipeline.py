@@ -42,6 +42,7 @@ class Pipeline:
         self._pool = ThreadPoolExecutor(threads, "detect") if threads > 1 else None
         self._signals: SimpleQueue[None] = SimpleQueue()
         self.stopping = False
+        self._every_frame = True
         self._scanning = 0
         self._scan_seconds = self._usual_seconds = 0.0
         self._threaded: tuple[Detector, Detector] | None = None
@@ -51,9 +52,12 @@ class Pipeline:
         self.stopping = True
         self._wake()
 
-    def results(self) -> Generator[Result, None, None]:
-        """Each source gives "connecting", its frames and outages in order, and last "ended" or "failed"."""
-        lanes = list(self._lanes)
+    def results(self, every_frame: bool = True) -> Generator[Result, None, None]:
+        """Each source gives "connecting", its frames and outages in order, and last "ended" or "failed".
+
+        Without `every_frame`, idle frames that nothing would look at may give no result. The others are the same.
+        """
+        lanes, self._every_frame = list(self._lanes), every_frame
         try:
             for lane in lanes:
                 yield lane.monitor.pause("connecting")
@@ -107,6 +111,8 @@ class Pipeline:
             item = lane.capture.take(LAG_BUDGET - self._scan_seconds)
             if isinstance(item, Delivery):
                 self._scanning += 1
+                if item.skipped:
+                    lane.monitor.skip(item.skipped, item.before)
                 lane.pending.append((item, self._submit(lane.monitor, item.frame)))
             elif item:
                 lane.pending.append(item)
@@ -155,4 +161,7 @@ class Pipeline:
             scan = scan.result()
         lane.pending.popleft()
         self._scanning -= 1
-        return lane.monitor.step(delivery.frame, scan, delivery.dropped, delivery.packets)
+        result = lane.monitor.step(delivery.frame, scan, delivery.dropped, delivery.packets)
+        if not self._every_frame:
+            lane.capture.wanted_from = lane.monitor.rests_until()
+        return result

@@ -97,6 +97,10 @@ class Schedule:
             spots += missing
         return self._cover(scales, np.array(list(map(self._reach, spots))).reshape(-1, 6))
 
+    def rests_until(self, time: float) -> float:
+        """After the frame at `time`, if nobody is followed: the time before which every plan will be NOTHING."""
+        return self._look_due if self._quiet and not self._hints and time >= self._busy_until else time
+
     def hint(self, time: float, faces: Iterable[tuple[Box, float]]) -> None:
         """These faces, with these scores, were too weak to start a track."""
         for box, score in faces:

@@ -112,12 +112,18 @@ class Tracker:
         self._interval = 0.0  # between recent frames
         self._one_miss, self._follow = 0.0, FOLLOW_SECONDS
 
+    @property
+    def empty(self) -> bool:
+        """Whether it holds no track of any kind."""
+        return not self._trails
+
     def update(self, frame: Frame, faces: Detections) -> Step:
         """Take the next frame's faces, best first, including the weak ones."""
         time = frame.time
         elapsed = 0.0 if self._time is None else time - self._time
         self._time, self._tick = time, self._tick + 1
-        self._interval = min(elapsed, 1.0) if self._tick <= 2 else 0.8 * self._interval + 0.2 * min(elapsed, 1.0)
+        memory = 0.8 if self._trails and self._tick > 2 else 0  # so frames with nobody in them can be left out
+        self._interval = memory * self._interval + (1 - memory) * min(elapsed, 1.0)
         self._one_miss = 2.5 * self._interval  # at a low frame rate, one miss must not lose a face
         self._follow = max(FOLLOW_SECONDS, self._one_miss)
         if not self._trails and not len(faces):
