@@ -11,14 +11,15 @@ import numpy as np
 
 from surveil.cascade.model import UNCOVERED, Cascade, Model
 from surveil.cascade.storage import load_model
-from surveil.detection.merging import merge, suppress
+from surveil.detection.merging import BOX, CASCADE, LOGIT, merge, rank, suppress
 from surveil.detection.octaves import Octaves, build_octaves
-from surveil.detection.scan import CASCADE, COLUMNS, LOGIT, Scanner
+from surveil.detection.scan import COLUMNS, Scanner
 from surveil.detection.settings import DetectorSettings, cores
-from surveil.detection.verifier import FEWEST, Verifier, shortlist
+from surveil.detection.verifier import FEWEST, Kit, Verifier, shortlist, verify
 from surveil.detections import Detections
 from surveil.errors import InputError, SettingsError
 from surveil.images import check_size
+from surveil.jit import inline, kernel
 
 
 @dataclass(frozen=True)
@@ -92,17 +93,13 @@ class Detector:
     def _judge(self, octaves: Octaves, hits: np.ndarray, fewest: int, seconds: dict[str, float]) -> Detections:
         """Merge and verify, and note the time of each in `seconds`."""
         started = perf_counter()
-        boxes, logits, leaders = merge(self._scanner.boxes(hits), hits[:, LOGIT])
+        found = merge(hits)
         merged = perf_counter()
-        if self._verifier:
-            rows = shortlist(boxes, logits, fewest)
-            (boxes, logits), leaders = self._verifier.verify(octaves, boxes[rows], logits[rows]), leaders[rows]
-        scores, order = score(logits), (-logits).argsort(kind="stable")
-        order = order[: np.count_nonzero(scores >= self.settings.min_score)]
-        kept = order[suppress(boxes[order])]
-        cascades = hits[leaders[kept], CASCADE].astype(int)
+        kit = self._verifier.kit if self._verifier else None
+        found = found[: _decide(kit, octaves, found, np.empty_like(found), fewest, float(self.settings.min_score))]
+        boxes, scores, cascades = found[:, BOX].copy(), found[:, LOGIT].copy(), found[:, CASCADE].astype(int)
         seconds["merge"], seconds["verify"] = merged - started, perf_counter() - merged
-        return Detections(boxes[kept], scores[kept], self._yaws[cascades], self._occlusions[cascades])
+        return Detections(boxes, scores, self._yaws[cascades], self._occlusions[cascades])
 
     def _scan_tiles(self, octaves: Octaves, tiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if self._threads == 1 or len(tiles) < 2:
@@ -117,13 +114,31 @@ class Detector:
         return np.concatenate(hits), np.sum(entered, axis=0)
 
 
-def score(logits: np.ndarray) -> np.ndarray:
+@kernel
+def _decide(
+    kit: Kit | None, octaves: Octaves, found: np.ndarray, spare: np.ndarray, fewest: int, min_score: float
+) -> int:
+    """Bring the faces among the candidates to the front, with scores in place of log-odds. Gives how many they are."""
+    count = len(found)
+    if kit is not None:
+        count = shortlist(found, fewest)
+        verify(kit, octaves, found[:count], spare)
+        rank(found[:count])
+    enough = 0
+    for face in found[:count]:
+        face[LOGIT] = _score(face[LOGIT])
+        enough += face[LOGIT] >= min_score
+    return suppress(found[:enough], -np.inf)
+
+
+@inline
+def _score(logit: float) -> float:
     """From 0 to 1. The log-odds are halved, so that sure faces still differ in their first digits."""
-    return 1 / (1 + np.exp(np.maximum(np.minimum(logits, 60), -60) / -2))
+    return 1 / (1 + np.exp(max(min(logit, 60), -60) / -2))
 
 
 def log_odds(scores: np.ndarray) -> np.ndarray:
-    """The inverse of `score`."""
+    """Of faces with these scores."""
     return 2 * np.log(scores / (1 - scores))
 
 

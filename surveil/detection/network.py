@@ -34,7 +34,7 @@ class Network:
     def __init__(self, arrays: Mapping[str, np.ndarray], side: int) -> None:
         layers: list[tuple[int, ...]] = []
         blocks: list[np.ndarray] = []
-        self.side, self.outputs, self.room = side, 1, side * side
+        self.outputs, self.room = 1, side * side
         while f"{len(layers)}/weights" in arrays:
             weights, biases, stride = (arrays[f"{len(layers)}/{name}"] for name in ("weights", "biases", "stride"))
             size, outputs = len(weights), biases.size
@@ -54,12 +54,6 @@ class Network:
 
     def new_scratch(self) -> np.ndarray:
         return aligned(2 * (BATCH * self.room + 32), np.int16).reshape(2, -1)  # an odd row is read one further
-
-    def __call__(self, pictures: np.ndarray, scratch: np.ndarray) -> np.ndarray:
-        """(n, outputs) from (n, side, side) uint8 pictures, each standardised as `standardise` describes."""
-        out = np.empty((len(pictures), self.outputs), np.float32)
-        _forward(self.tables, np.ascontiguousarray(pictures).reshape(len(pictures), self.side**2), scratch, out)
-        return out
 
 
 def _fixed(weights: np.ndarray, biases: np.ndarray) -> tuple[np.ndarray, int]:
@@ -90,7 +84,8 @@ def standardise(picture: np.ndarray, out: np.ndarray) -> None:
 
 
 @kernel
-def _forward(tables: Tables, pictures: np.ndarray, scratch: np.ndarray, out: np.ndarray) -> None:
+def forward(tables: Tables, pictures: np.ndarray, scratch: np.ndarray, out: np.ndarray) -> None:
+    """Fill the float32 rows of `out` from uint8 `pictures`, one a row, each standardised as `standardise` describes."""
     depth, outputs = len(tables.layers), out.shape[1]
     for first in range(0, len(pictures), BATCH):
         count = min(BATCH, len(pictures) - first)

@@ -13,15 +13,16 @@ from surveil.cascade.multiview import select_pose
 from surveil.cascade.plan import CASCADES, SELECTOR_LEVELS, Plan, make_plan
 from surveil.cascade.windows import CAPACITY, Windows, new_windows, rows_of
 from surveil.detection.coarse_to_fine import Probe, make_probe, mark_promising, open_marked
+from surveil.detection.merging import CASCADE, FIELDS, LOGIT
 from surveil.detection.octaves import Octaves
 from surveil.detection.pyramid import Resampler, cut, new_resampler, resample
 from surveil.detection.tiles import plan_scales, plan_tiles
 from surveil.jit import kernel, routine
 
-# The columns of a hit, which is a window that passed every level: its scale and its corner at that scale; the
-# cascade that scores it highest, as view * CASCADES + place in the view, and its calibrated log-odds; then the sum
-# of each cascade of that view, or minus infinity if that one rejected the window.
-SCALE, X, Y, CASCADE, LOGIT, SUMS = range(6)
+# A hit is a window that passed every level. Its columns are first a candidate's, by the cascade that scores it
+# highest, which is named as view * CASCADES + place in the view. Then come its scale and its corner at that scale, and
+# the sum of each cascade of that view, or minus infinity if that one rejected the window.
+SCALE, X, Y, SUMS = range(FIELDS, FIELDS + 4)
 COLUMNS = SUMS + CASCADES
 
 
@@ -31,6 +32,7 @@ class Workspace(NamedTuple):
     windows: Windows
     resampler: Resampler
     marks: np.ndarray  # which windows of a tile the coarse-to-fine search looks at
+    faces: np.ndarray  # (cascades, 4) each one's box within the window, in pixels
 
 
 class Scanner:
@@ -61,12 +63,6 @@ class Scanner:
             self._local.hits = np.empty((2 * count, COLUMNS))
         return self._local.hits[:count].copy(), space.windows.entered.copy()
 
-    def boxes(self, hits: np.ndarray) -> np.ndarray:
-        """Each hit's face in the picture."""
-        boxes = self._boxes[hits[:, CASCADE].astype(int)]
-        boxes[:, :2] += hits[:, X : Y + 1]
-        return boxes * hits[:, SCALE, None]
-
     def patches(self, octaves: Octaves, hits: np.ndarray) -> np.ndarray:
         """The very pixels that decided each hit."""
         geometry = self.plan.geometry
@@ -78,7 +74,7 @@ class Scanner:
         if not hasattr(self._local, "space"):
             pixels, planes = self.plan.geometry.new_pixels(), self.model.main.weak.new_planes()
             marks = np.zeros((self.plan.geometry.rows, self.plan.geometry.columns), bool)
-            self._local.space = Workspace(pixels, planes, new_windows(self.plan), new_resampler(), marks)
+            self._local.space = Workspace(pixels, planes, new_windows(self.plan), new_resampler(), marks, self._boxes)
             self._local.hits = np.empty((16384, COLUMNS))
         return self._local.space
 
@@ -114,7 +110,7 @@ def _scan(
                 fullest = max(fullest, windows.counts[view])
             if fullest + columns > CAPACITY or row == rows - 1:
                 _finish_levels(plan, space.planes, windows)
-                count = _collect(plan, tile, windows, hits, count)
+                count = _collect(plan, tile, space, hits, count)
     return count
 
 
@@ -132,7 +128,8 @@ def _finish_levels(plan: Plan, planes: np.ndarray, windows: Windows) -> None:
 
 
 @routine
-def _collect(plan: Plan, tile: np.ndarray, windows: Windows, hits: np.ndarray, count: int) -> int:
+def _collect(plan: Plan, tile: np.ndarray, space: Workspace, hits: np.ndarray, count: int) -> int:
+    windows = space.windows
     for view in range(len(windows.counts)):
         for row in rows_of(windows, view):
             if count < len(hits):
@@ -146,6 +143,9 @@ def _collect(plan: Plan, tile: np.ndarray, windows: Windows, hits: np.ndarray, c
                     hit[SUMS + cascade] = total
                     if logit > hit[LOGIT]:
                         hit[CASCADE], hit[LOGIT] = view * CASCADES + cascade, logit
+                face = space.faces[int(hit[CASCADE])]
+                for axis in range(2):
+                    hit[axis], hit[2 + axis] = (face[axis] + hit[X + axis]) * tile[0], face[2 + axis] * tile[0]
             count += 1
         windows.counts[view] = 0
     return count

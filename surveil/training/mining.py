@@ -9,9 +9,10 @@ import numpy as np
 from surveil.cascade.family import Geometry
 from surveil.cascade.model import Model
 from surveil.cascade.plan import CASCADES
+from surveil.detection.merging import BOX, CASCADE
 from surveil.detection.octaves import build_octaves
 from surveil.detection.pyramid import cut, new_resampler
-from surveil.detection.scan import CASCADE, SUMS, Scanner
+from surveil.detection.scan import SUMS, Scanner
 from surveil.training.backgrounds import Background
 
 MIN_FACE = 24
@@ -82,7 +83,7 @@ def mine(
             priorities = hardness * sums - np.log(1 - rng.random(len(rows)))
             drawn = np.flatnonzero(priorities > sample.bar)
             drawn = drawn[np.argsort(-priorities[drawn])[:4096]]
-            clear = drawn[picture.is_clear(scanner.boxes(hits[rows[drawn]]))]
+            clear = drawn[picture.is_clear(hits[rows[drawn], BOX])]
             sample.seen += len(rows) - len(drawn) + len(clear)
             clear = clear[: max(int(sample.size * MOST_A_PICTURE), 20)]
             sample.add(priorities[clear], sums[clear], scanner.patches(octaves, hits[rows[clear]]))

@@ -9,8 +9,9 @@ from surveil.boxes import f_overlap
 from surveil.cascade.model import Cascade, Model
 from surveil.cascade.patches import trace
 from surveil.detection.detector import Detector, log_odds
+from surveil.detection.merging import BOX, LOGIT
 from surveil.detection.scan import Scanner
-from surveil.detection.verifier import Verifier, shortlist
+from surveil.detection.verifier import FEWEST, Verifier, shortlist
 from surveil.training.augmentation import similarity, warp, warp_boxes
 from surveil.training.backgrounds import Background
 from surveil.training.data import TrainingData
@@ -73,11 +74,12 @@ def _fit_blend(model: Model, data: TrainingData) -> list[float]:
     scanner, verifier = Scanner(model), Verifier(model.verifier)
     rows = []
     for is_face, pictures in (False, data.held_out), (True, _portraits(data)):
-        for picture, octaves, boxes, logits in candidates(scanner, pictures):
-            listed = shortlist(boxes, logits)
-            own, boxes = verifier.look(octaves, boxes[listed])
+        for picture, octaves, merged in candidates(scanner, pictures):
+            listed = merged[: shortlist(merged, FEWEST)]
+            seen = verifier.look(octaves, listed)
+            boxes = seen[:, BOX]
             chosen = f_overlap(boxes, picture.boxes).max(axis=1) > 0.6 if is_face else picture.is_clear(boxes)
-            found = np.column_stack([own, logits[listed], np.full(len(listed), is_face)])[chosen]
+            found = np.column_stack([seen[:, LOGIT], listed[:, LOGIT], np.full(len(listed), is_face)])[chosen]
             rows.append(found[:1] if is_face else found)
     table = np.concatenate(rows)
     return fit_slopes(table[:, :2], table[:, 2], np.full(len(table), 1 / max(table[:, 2].sum(), 1)))

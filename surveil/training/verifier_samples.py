@@ -8,10 +8,10 @@ import numpy as np
 
 from surveil.cascade.model import UNCOVERED, Model
 from surveil.cascade.plan import SELECTOR_LEVELS
-from surveil.detection.merging import merge
+from surveil.detection.merging import BOX, LOGIT, merge
 from surveil.detection.octaves import Octaves, build_octaves
 from surveil.detection.pyramid import cut
-from surveil.detection.scan import LOGIT, Scanner
+from surveil.detection.scan import Scanner
 from surveil.detection.verifier import Verifier, places
 from surveil.training.augmentation import cut_off, defocus, degrade, underexpose
 from surveil.training.backgrounds import Background
@@ -51,14 +51,13 @@ def false_tiles(
     """Up to `count` false candidates, drawn and weighted by how much the verifier so far believes in them."""
     scanner, verifier = Scanner(_lenient(model)), Verifier(model.verifier) if model.verifier else None
     found, weights, bar = [np.empty((0, TILE, TILE), np.uint8)], [np.empty((0, 2))], 0.0
-    for picture, octaves, boxes, logits in candidates(scanner, pictures):
-        clear = picture.is_clear(boxes)
-        boxes, logits = boxes[clear][:200], logits[clear][:200]
-        beliefs = verifier.look(octaves, boxes)[0] if verifier else logits / 2
+    for picture, octaves, merged in candidates(scanner, pictures):
+        false = merged[picture.is_clear(merged[:, BOX])][:200]
+        beliefs = verifier.look(octaves, false)[:, LOGIT] if verifier else false[:, LOGIT] / 2
         weight = np.exp(np.minimum(beliefs, -1) / 2)
         priority = weight / (1 - rng.random(len(weight)))
         drawn = priority > bar
-        squares = places(boxes[drawn], TILE, SIZE)
+        squares = places(false[drawn, BOX], TILE, SIZE)
         found.append(cut(octaves, squares, TILE, scanner.workspace.resampler))
         weights.append(np.column_stack([priority, weight])[drawn])
         if len(found) > 500:
@@ -72,15 +71,12 @@ def false_tiles(
     return Tiles(pixels, np.tile(_CENTRAL, (len(pixels), 1)), np.maximum(kept[:, 1], bar))
 
 
-def candidates(
-    scanner: Scanner, pictures: Iterable[Background]
-) -> Iterator[tuple[Background, Octaves, np.ndarray, np.ndarray]]:
-    """Each picture with the merged boxes and log-odds that the cascades would hand to a verifier."""
+def candidates(scanner: Scanner, pictures: Iterable[Background]) -> Iterator[tuple[Background, Octaves, np.ndarray]]:
+    """Each picture with the candidates that the cascades would hand to a verifier."""
     for picture in pictures:
         octaves = build_octaves(picture.image)
         hits, _ = scanner.scan(octaves, scanner.tiles(picture.image.shape[::-1], MIN_FACE))
-        boxes, logits, _ = merge(scanner.boxes(hits), hits[:, LOGIT])
-        yield picture, octaves, boxes, logits
+        yield picture, octaves, merge(hits)
 
 
 def _lenient(model: Model) -> Model:

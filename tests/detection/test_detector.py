@@ -14,8 +14,9 @@ import pytest
 from surveil import Detections, Detector, demo
 from surveil.boxes import centres, f_overlap
 from surveil.cascade.storage import load_model
+from surveil.detection.merging import BOX, CASCADE, LOGIT
 from surveil.detection.octaves import build_octaves
-from surveil.detection.verifier import Verifier
+from surveil.detection.verifier import Verifier, verify
 from surveil.errors import InputError, SettingsError
 from tests import oracles
 
@@ -84,13 +85,16 @@ def test_min_face_limits_the_search_and_upscales():
 def test_only_a_doubtful_candidate_is_looked_at_again():
     verifier, (image, box) = Verifier(load_model("default").verifier), scene()
     octaves, (network, cascade, offset) = build_octaves(image), verifier.blend
-    first, refined = verifier.look(octaves, box + 9)
-    second, moved = verifier.look(octaves, refined)
-    even = -(network * first + offset) / cascade
-    boxes, logits = verifier.verify(octaves, np.vstack([box, box]) + 9, np.append(even, even + 20 / cascade))
-    np.testing.assert_allclose(logits, [network * (second - first)[0] / 2, 20], atol=1e-4)
-    np.testing.assert_allclose(boxes, np.vstack([(refined + moved) / 2, refined]))
-    assert second != first
+    boxes = box + np.random.default_rng(0).uniform(-9, 9, (40, 4))  # more than a batch, in both looks
+    candidates, clear = np.column_stack([boxes, np.zeros(40), np.arange(40)]), np.arange(40) % 3 == 0
+    first = verifier.look(octaves, candidates)
+    second = verifier.look(octaves, first)
+    candidates[:, LOGIT] = (20 * clear - network * first[:, LOGIT] - offset) / cascade
+    verify(verifier.kit, octaves, candidates, np.empty_like(candidates))
+    gained = network * (second - first)[:, LOGIT] / 2
+    np.testing.assert_allclose(candidates[:, LOGIT], np.where(clear, 20, gained), atol=1e-4)
+    np.testing.assert_allclose(candidates[:, BOX], np.where(clear[:, None], first, (first + second) / 2)[:, BOX])
+    assert candidates[:, CASCADE].tolist() == list(range(40)) and gained.any()
 
 
 def test_min_score_only_filters(detector):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from surveil.boxes import areas, f_overlap, intersections, iou
-from surveil.detection.merging import COVERED, SAME, TEMPERATURE, merge, suppress
+from surveil.detection.merging import BOX, CASCADE, COVERED, LOGIT, SAME, TEMPERATURE, merge, suppress
 from surveil.detection.verifier import shortlist
 
 
@@ -12,6 +12,11 @@ def scattered(seed, count=400):
     return np.hstack([rng.uniform(-50, 400, (count, 2)), sizes]), rng.normal(0, 4, count)
 
 
+def numbered(boxes, logits):
+    """Candidates whose cascade is their row."""
+    return np.column_stack([boxes, logits, np.arange(len(boxes))]).astype(float)
+
+
 def test_overlaps_on_a_worked_example():
     a, b = np.array([[0, 0, 10, 10.0]]), np.array([[5, 0, 10, 10.0], [20, 20, 5, 5]])
     assert f_overlap(a, b).tolist() == [[0.5, 0]]
@@ -19,10 +24,8 @@ def test_overlaps_on_a_worked_example():
 
 
 def test_two_equal_windows_give_their_mean_and_a_higher_score():
-    boxes, logits, leaders = merge(np.array([[0, 0, 20, 20.0], [2, 0, 20, 20], [90, 0, 20, 20]]), np.array([1, 1, 2.0]))
-    assert boxes.tolist() == [[1, 0, 20, 20], [90, 0, 20, 20]]
-    assert logits == pytest.approx([1 + TEMPERATURE * np.log(2), 2])
-    assert leaders.tolist() == [0, 2]
+    merged = merge(numbered([[0, 0, 20, 20], [2, 0, 20, 20], [90, 0, 20, 20]], [1, 1, 2]))
+    np.testing.assert_allclose(merged, [[1, 0, 20, 20, 1 + TEMPERATURE * np.log(2), 0], [90, 0, 20, 20, 2, 2]])
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -31,10 +34,11 @@ def test_merging_matches_the_oracle(seed):
     overlaps, groups = f_overlap(boxes, boxes), {}
     for window in np.argsort(-logits):
         groups.setdefault(next((one for one in groups if overlaps[window, one] > SAME), window), []).append(window)
-    merged, scores, leaders = merge(boxes, logits)
+    merged = merge(numbered(boxes, logits))
+    scores, leaders = merged[:, LOGIT], merged[:, CASCADE]
     assert sorted(leaders) == sorted(groups)
     assert (np.diff(scores) <= 0).all()
-    for box, score, leader in zip(merged, scores, leaders, strict=True):
+    for box, score, leader in zip(merged[:, BOX], scores, leaders, strict=True):
         votes = np.exp(logits[groups[leader]] / TEMPERATURE)
         assert score == pytest.approx(TEMPERATURE * np.log(votes.sum()))
         assert box == pytest.approx(np.average(boxes[groups[leader]], axis=0, weights=votes))
@@ -47,11 +51,12 @@ def test_suppression_matches_the_oracle(seed):
     for row in range(len(boxes)):
         if not covers[row, kept].any():
             kept.append(row)
-    assert suppress(boxes).tolist() == kept
+    candidates = numbered(boxes, np.zeros(len(boxes)))
+    assert candidates[: suppress(candidates, -np.inf)].tolist() == [[*boxes[row], 0, row] for row in kept]
 
 
 def test_the_shortlist_leaves_out_the_unlikely_and_what_lies_on_a_sure_face():
     boxes = np.array([[0, 0, 40, 40], [100, 0, 40, 40], [5, 5, 20, 20], [105, 5, 20, 20], [200, 0, 40, 40.0]])
-    logits = np.array([6, 0, -1, -2, -9.0])
-    assert shortlist(boxes, logits, 0).tolist() == [0, 1, 3]
-    assert shortlist(boxes, logits, 5).tolist() == [0, 1, 3, 4]
+    for fewest, expected in (0, [0, 1, 3]), (5, [0, 1, 3, 4]), (9, [0, 1, 3, 4]):
+        candidates = numbered(boxes, [6, 0, -1, -2, -9])
+        assert candidates[: shortlist(candidates, fewest), CASCADE].tolist() == expected

@@ -8,8 +8,9 @@ from surveil.cascade.model import Model
 from surveil.cascade.patches import trace
 from surveil.cascade.plan import CASCADES
 from surveil.cascade.variants import MASKS, Variant
+from surveil.detection.merging import CASCADE
 from surveil.detection.octaves import build_octaves
-from surveil.detection.scan import CASCADE, SCALE, SUMS, Scanner, X, Y
+from surveil.detection.scan import SCALE, SUMS, Scanner, X, Y
 from tests import oracles
 
 IMAGE = oracles.texture((60, 210))
