@@ -10,7 +10,8 @@ import cv2
 import numpy as np
 
 from surveil.frames import Frame
-from surveil.jit import inline, kernel
+from surveil.jit import inline, kernel, routine
+from surveil.lanes import fetch
 from surveil.monitor.changes import CELL, SAMPLES, SMALLEST, cell_sums
 from surveil.monitor.counting import Counter
 from surveil.results import Track
@@ -22,7 +23,7 @@ MIN_CELLS = 6
 MIN_LOOKS = 3  # in a row: a lamp, a keyframe and a ticking clock each change only one
 PAUSE = 2.0  # seconds of stillness that end a span
 BODY = 3.0  # face widths to either side of a visit in which motion is its own
-_LEVEL = np.float32(1 / SAMPLES)
+_BLACK = np.float32(8 * SAMPLES)  # added to a cell, so that a dark one has a gain too
 _BLOCK = np.ones((2, 2), np.uint8)
 
 
@@ -31,7 +32,7 @@ class Activity:
 
     def __init__(self) -> None:
         self._tick = -1
-        self._before: np.ndarray | None = None
+        self._levels, self._changed = np.zeros((2, 0, 0), np.int16), np.zeros((0, 0), np.uint8)
         self._looks = 0
         self._since = 0.0
         self._span: tuple[float, float] | None = None
@@ -40,7 +41,7 @@ class Activity:
     def warm_up() -> None:
         """Compile or load the kernels now, and not at the first frames."""
         sums = cell_sums(Frame(0, 0, lambda _: np.zeros((SMALLEST, SMALLEST), np.uint8)))
-        _changed_squares(sums, sums)
+        _compare(sums, 1, sums, sums.copy(), np.zeros(sums.shape, np.uint8))
 
     def update(self, frame: Frame, visits: Sequence[Track], counter: Counter) -> tuple[float, float] | None:
         """The start and stop of the present span, if this frame begins or lengthens one."""
@@ -64,15 +65,13 @@ class Activity:
 
     def _moves(self, frame: Frame, visits: Sequence[Track], counter: Counter) -> bool:
         cell = max(frame.shape) / COLUMNS
-        columns, rows = max(1, round(frame.shape[1] / cell)), max(1, round(frame.shape[0] / cell))
-        sums = cv2.resize(_samples(frame, columns, rows), (columns, rows), interpolation=cv2.INTER_LINEAR)
-        earlier, self._before = self._before, sums
-        if earlier is None or earlier.shape != sums.shape or _changed_squares(sums, earlier) < 2:  # MIN_CELLS take two
+        grid = max(1, round(frame.shape[0] / cell)), max(1, round(frame.shape[1] / cell))
+        fresh = self._changed.shape != grid
+        if fresh:
+            self._levels, self._changed = np.zeros((2, *grid), np.int16), np.zeros(grid, np.uint8)
+        changed, (now, before) = self._changed, self._levels
+        if not _compare(*_samples(frame, *grid), now, before, changed) or fresh:
             return False
-        now, before = sums * _LEVEL + 8, earlier * _LEVEL + 8
-        gains = np.sort(now[::3, ::3] / before[::3, ::3], axis=None)
-        gain = gains.item(len(gains) // 2)
-        changed = (np.abs(now - gain * before) > CONTRAST * max(gain, 1)).view(np.uint8)
         for x, _, width, _ in (visit.box for visit in visits):
             left, right = (x + width * (0.5 - BODY)) / cell, (x + width * (0.5 + BODY)) / cell
             changed[:, max(0, int(left)) : max(0, int(right) + 1)] = 0
@@ -80,24 +79,57 @@ class Activity:
         return cv2.countNonZero(cv2.morphologyEx(changed, cv2.MORPH_OPEN, _BLOCK)) >= MIN_CELLS
 
 
-def _samples(frame: Frame, columns: int, rows: int) -> np.ndarray:
-    """At least one for each cell, in the units of `cell_sums`. Many pixels to a cell average out the noise."""
+def _samples(frame: Frame, rows: int, columns: int) -> tuple[np.ndarray, int]:
+    """At least one for each cell, in the units of `cell_sums`; and how many of their columns are the picture's."""
     if max(frame.shape) >= CELL * COLUMNS and min(frame.shape) >= SMALLEST:
-        return cell_sums(frame)[:, : frame.shape[1] // CELL]
-    return cv2.resize(frame.luma, (2 * columns, 2 * rows), interpolation=cv2.INTER_LINEAR) * np.int16(SAMPLES)
-
-
-@inline
-def _differs(now: np.ndarray, before: np.ndarray, y: int, x: int) -> bool:
-    return abs(now[y, x] - before[y, x]) > CONTRAST * SAMPLES
+        return cell_sums(frame), frame.shape[1] // CELL
+    pixels = cv2.resize(frame.luma, (2 * columns, 2 * rows), interpolation=cv2.INTER_LINEAR)
+    return pixels * np.int16(SAMPLES), 2 * columns
 
 
 @kernel
-def _changed_squares(now: np.ndarray, before: np.ndarray) -> int:
-    """Of 2 by 2 cells, overlapping ones too."""
-    count = 0
-    for y in range(now.shape[0] - 1):
+def _compare(samples: np.ndarray, width: int, now: np.ndarray, before: np.ndarray, changed: np.ndarray) -> bool:
+    """Take the next thumbnail into `now`. Gives whether enough has `changed`, with and without the light's share."""
+    rows, columns = now.shape
+    down, across = (len(samples) << 16) // rows, (width << 16) // columns
+    for y in range(rows):
+        top, bottom = _around(y, down)
+        upper, lower = samples[top], samples[bottom]
+        for x in range(columns):
+            left, right = _around(x, across)
+            total = fetch(upper, left) + fetch(upper, right) + fetch(lower, left) + fetch(lower, right)
+            before[y, x], now[y, x] = now[y, x], total >> 2
+    return _differ(now, before, 1.0, changed) and _differ(now, before, _gain(now, before), changed)
+
+
+@inline
+def _around(cell: int, step: int) -> tuple[int, int]:
+    """The samples a quarter of a cell either side of its middle. `step` is samples to a cell, times 65,536."""
+    return (4 * cell + 1) * step >> 18, (4 * cell + 3) * step >> 18
+
+
+@routine
+def _differ(now: np.ndarray, before: np.ndarray, gain: float, changed: np.ndarray) -> bool:
+    """Mark the cells that the gain does not explain. Do they fill two squares of 2 by 2, as MIN_CELLS do?"""
+    factor, most = np.float32(gain), np.float32(CONTRAST * SAMPLES * max(gain, 1))
+    for y in range(len(now)):
+        for x in range(now.shape[1]):
+            changed[y, x] = abs(np.float32(now[y, x]) + _BLACK - factor * (np.float32(before[y, x]) + _BLACK)) > most
+    squares = 0
+    for y in range(len(now) - 1):
         for x in range(now.shape[1] - 1):
-            upper = _differs(now, before, y, x) & _differs(now, before, y, x + 1)
-            count += upper & _differs(now, before, y + 1, x) & _differs(now, before, y + 1, x + 1)
-    return count
+            squares += changed[y, x] & changed[y, x + 1] & changed[y + 1, x] & changed[y + 1, x + 1]
+    return squares >= 2
+
+
+@routine
+def _gain(now: np.ndarray, before: np.ndarray) -> float:
+    """The median factor by which every third row has brightened, to half a percent, by bisection."""
+    low, high = 1 / 40, 40.0
+    while high > 1.005 * low:
+        middle, surplus = np.float32(np.sqrt(low * high)), 0
+        for y in range(0, len(now), 3):
+            for x in range(now.shape[1]):
+                surplus += 2 * (np.float32(now[y, x]) + _BLACK > middle * (np.float32(before[y, x]) + _BLACK)) - 1
+        low, high = (middle, high) if surplus > 0 else (low, middle)
+    return np.sqrt(low * high)

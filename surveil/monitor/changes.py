@@ -134,22 +134,29 @@ def _mark(
             for block in range(blocks):
                 line[block] = False
             _count_changes(sums[top:bottom], seen[scale, top:bottom], step, counts)
-            start = _next_change(counts, np.int64(0))
+            lines = (bottom - top + step - 1) // step
+            quiet = _tolerated(lines * side) // side  # a block that has changed has a column with more
+            start = _next_change(counts, np.int64(0), quiet)
             while start < columns:
                 block = start // side
                 left, right, changed = np.uint64(block * side), np.uint64(min((block + 1) * side, columns)), 0
                 for column in range(left, right):
                     changed += counts[column]
                 cells = (bottom - top) * np.int64(right - left)
-                compared = (bottom - top + step - 1) // step * np.int64(right - left)
-                if changed > max(compared // 4, min(compared - 1, 2)):
+                if changed > _tolerated(lines * np.int64(right - left)):
                     line[block], marked = True, marked + cells
                     for row in range(top, bottom):
                         for column in range(left, right):
                             seen[scale, row, column], times[row, column] = sums[row, column], time
-                start = _next_change(counts, np.int64(right))
+                start = _next_change(counts, np.int64(right), quiet)
         scales[scale], most = marked > 0, max(most, marked)
     return most / times.size
+
+
+@inline
+def _tolerated(compared: int) -> int:
+    """How many of a block's cells may change without it."""
+    return max(compared // 4, min(compared - 1, 2))
 
 
 @inline
@@ -164,10 +171,10 @@ def _count_changes(now: np.ndarray, before: np.ndarray, step: int, counts: np.nd
 
 
 @inline
-def _next_change(counts: np.ndarray, start: int) -> int:
-    """The first column from `start` on that has any, or one past the end."""
+def _next_change(counts: np.ndarray, start: int, quiet: int) -> int:
+    """The first column from `start` on that has more than `quiet`, or one past the end."""
     for column in range(start // _LANES * _LANES, len(counts), _LANES):
-        found = bits(load(counts, column, _LANES) > 0) & (-1 << max(start - column, 0))
+        found = bits(load(counts, column, _LANES) > np.int16(quiet)) & (-1 << max(start - column, 0))
         if found:
             return column + lowest_bit(found)
     return len(counts)
