@@ -42,6 +42,7 @@ class Frame:
     packets: tuple[Packet, ...] = ()
     arrived: float = field(default_factory=monotonic)
     cells: np.ndarray | None = None
+    _shape: tuple[int, ...] = ()
     _grey: np.ndarray | None = None
     _luma: np.ndarray | None = None
 
@@ -55,7 +56,9 @@ class Frame:
     @property
     def shape(self) -> tuple[int, ...]:
         """Height and width."""
-        return getattr(self.pixels, "shape", None) or self.grey.shape
+        if not self._shape:
+            self._shape = getattr(self.pixels, "shape", None) or self.grey.shape
+        return self._shape
 
     @property
     def luma(self) -> np.ndarray:

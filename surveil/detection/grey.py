@@ -13,7 +13,7 @@ def first_row(grey: np.ndarray) -> tuple[np.ndarray, int]:
     if grey.strides[1] != 1:
         grey = np.ascontiguousarray(grey)
     row = grey[0]
-    row.flags.writeable = False
+    row.setflags(False)
     return row, grey.strides[0]
 
 

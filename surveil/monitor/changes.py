@@ -71,10 +71,10 @@ class Changes:
 
 
 def cell_sums(frame: Frame) -> np.ndarray:
-    """int16, with padded rows: the sum of SAMPLES pixels of each cell. The frame's sides are at least SMALLEST."""
+    """int16: the sum of SAMPLES pixels of each cell, then any padding. The frame's sides are at least SMALLEST."""
     if frame.cells is None:
         height, width = frame.shape
-        frame.cells = np.zeros((height // CELL, _padded(width // CELL)), np.int16)
+        frame.cells = np.empty((height // CELL, _padded(width // CELL)), np.int16)
         _sum_cells(*first_row(frame.luma), width // CELL, frame.cells)
     return frame.cells
 

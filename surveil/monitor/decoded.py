@@ -5,6 +5,7 @@ import threading
 import av
 import cv2
 import numpy as np
+from av.video.plane import VideoPlane
 from av.video.reformatter import ColorRange, VideoReformatter
 
 from surveil.detection.grey import stretch
@@ -23,24 +24,25 @@ class Converters(threading.local):
 class Decoded:
     """The `pixels` of a frame of video."""
 
-    __slots__ = ("_converters", "_picture", "_turn", "shape")
+    __slots__ = ("_converters", "_picture")
 
     def __init__(self, picture: av.VideoFrame, converters: Converters) -> None:
         self._picture, self._converters = picture, converters
-        degrees = round(picture.rotation) % 360
-        self._turn = _TURNS.get(degrees)
-        self.shape = (picture.width, picture.height) if degrees in (90, 270) else (picture.height, picture.width)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        picture = self._picture
+        return (picture.width, picture.height) if picture.rotation % 180 == 90 else (picture.height, picture.width)
 
     def __call__(self, colour: bool) -> np.ndarray:
         picture = self._picture
-        if colour or (plane := self._plane()) is None:
+        if colour or (image := self._plane()) is None:
             converter, layout = (self._converters.colour, "bgr24") if colour else (self._converters.grey, "gray")
             image = converter.reformat(picture, format=layout, dst_color_range="JPEG", threads=1).to_ndarray()
-        else:
-            image = plane[:, : picture.width]
-            if self.limited:
-                image = stretch(image, np.empty(image.shape, np.uint8))
-        return image if self._turn is None else cv2.rotate(image, self._turn)
+        elif self.limited:
+            image = stretch(image, np.empty(image.shape, np.uint8))
+        turn = _TURNS.get(picture.rotation % 360)
+        return image if turn is None else cv2.rotate(image, turn)
 
     @property
     def limited(self) -> bool:
@@ -48,13 +50,12 @@ class Decoded:
         return self._picture.color_range != ColorRange.JPEG and "j" not in self._picture.format.name
 
     def luma(self) -> np.ndarray | None:
-        plane = self._plane() if self._turn is None else None
-        return None if plane is None else plane[:, : self.shape[1]]
+        return None if self._picture.rotation % 360 in _TURNS else self._plane()
 
     def _plane(self) -> np.ndarray | None:
-        """The decoder's own memory, with its padding. It predicts later frames from it, so none may write there."""
-        if self._picture.format.name not in _PLANAR or (plane := self._picture.planes[0]).line_size <= 0:
+        """The decoder's own memory. It predicts later frames from it, so none may write there."""
+        picture = self._picture
+        if picture.format.name not in _PLANAR or (plane := VideoPlane(picture, 0)).line_size <= 0:
             return None
-        rows = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)  # type: ignore[call-overload]
-        rows.flags.writeable = False
-        return rows
+        memory = memoryview(plane).toreadonly()  # type: ignore[arg-type]
+        return np.ndarray((picture.height, picture.width), np.uint8, memory, strides=(plane.line_size, 1))

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Iterator
 from errno import EIO
 from pathlib import Path
-from time import monotonic, thread_time
+from time import monotonic, perf_counter, thread_time
 from typing import Any, Self
 
 import av
@@ -24,6 +24,7 @@ _STREAM_OPTIONS = {"rtsp_transport": "tcp", "analyzeduration": "500000", "fpspro
 # Before 19, PyAV refuses a file whose tags are not UTF-8; from 19 it has no such argument.
 _LENIENT: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 _KEYFRAME_PATIENCE = 30.0  # seconds for which a stream may send data but no picture
+_LARGE_BLOCK = 1 << 22  # bytes; more than a plane of 2048 by 1536
 _MAX_READ_ERRORS = 100  # in a row, before the rest of a file is given up
 
 
@@ -101,7 +102,9 @@ class VideoReader:
         timeline, unit = Timeline(self.step), float(self._stream.time_base or 0)
         index, damaged, time, packet_time = 0, 0, 0.0, 0.0
         kept: list[Packet] = []
-        began, last_picture = thread_time(), monotonic()
+        clock = thread_time if self._remote else perf_counter  # a file is not waited for, and this clock is cheaper
+        _stagger_pictures()
+        began, last_picture = clock(), monotonic()
         for packet in self._packets():
             if packet is not None and self._template is not None:
                 packet_time = packet_time + self.step if packet.pts is None else packet.pts * unit
@@ -111,8 +114,8 @@ class VideoReader:
                 stamp = picture.dts if self.by_dts else picture.pts
                 time = timeline.place(None if stamp is None else stamp * unit)
                 damaged += picture.is_corrupt
-                yield Frame(index, time, self.pixels(picture), seconds=thread_time() - began, packets=tuple(kept))
-                index, kept, began, last_picture = index + 1, [], thread_time(), monotonic()
+                yield Frame(index, time, self.pixels(picture), 0.0, clock() - began, tuple(kept))
+                index, kept, began, last_picture = index + 1, [], clock(), monotonic()
             if self._remote and monotonic() - last_picture > _KEYFRAME_PATIENCE:
                 raise InputError(f"{self.name}: the stream sends no picture that can be decoded")
         if not index:
@@ -186,6 +189,14 @@ class VideoReader:
             losses.append(f"{damaged} frame(s) are partly damaged")
         if losses:
             log.warning("%s: %s; %d frames were decoded", self.name, ", and ".join(losses), decoded)
+
+
+def _stagger_pictures() -> None:
+    """Free a large block, after which glibc takes smaller ones from its heap and not each from the start of a page.
+
+    Pictures whose rows are a multiple of 1,024 bytes would otherwise compete for the same lines of the cache.
+    """
+    bytes(_LARGE_BLOCK)
 
 
 def _connect(url: str, settings: CaptureSettings) -> av.container.InputContainer:
