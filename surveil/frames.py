@@ -31,7 +31,7 @@ class Frame:
     epoch: the UTC timestamp at which `time` was 0.
     seconds: spent on reading and decoding.
     packets: those read since the frame before, if the source was asked to keep them.
-    cells: the picture in coarse cells, once `monitor.changes` has summed them.
+    cells: the picture in coarse cells, once `monitor.changes` has averaged them.
     """
 
     index: int

@@ -12,7 +12,7 @@ import numpy as np
 from surveil.frames import Frame
 from surveil.jit import inline, kernel, routine
 from surveil.lanes import fetch
-from surveil.monitor.changes import CELL, SAMPLES, SMALLEST, cell_sums
+from surveil.monitor.changes import CELL, SMALLEST, cell_means
 from surveil.monitor.counting import Counter
 from surveil.results import Track
 
@@ -23,7 +23,7 @@ MIN_CELLS = 6
 MIN_LOOKS = 3  # in a row: a lamp, a keyframe and a ticking clock each change only one
 PAUSE = 2.0  # seconds of stillness that end a span
 BODY = 3.0  # face widths to either side of a visit in which motion is its own
-_BLACK = np.float32(8 * SAMPLES)  # added to a cell, so that a dark one has a gain too
+_BLACK = np.float32(8)  # added to a cell, so that a dark one has a gain too
 _BLOCK = np.ones((2, 2), np.uint8)
 
 
@@ -32,7 +32,7 @@ class Activity:
 
     def __init__(self) -> None:
         self._tick = -1
-        self._levels, self._changed = np.zeros((2, 0, 0), np.int16), np.zeros((0, 0), np.uint8)
+        self._now = self._before = self._changed = np.zeros((0, 0), np.uint8)
         self._looks = 0
         self._since = 0.0
         self._span: tuple[float, float] | None = None
@@ -40,8 +40,8 @@ class Activity:
     @staticmethod
     def warm_up() -> None:
         """Compile or load the kernels now, and not at the first frames."""
-        sums = cell_sums(Frame(0, 0, lambda _: np.zeros((SMALLEST, SMALLEST), np.uint8)))
-        _compare(sums, 1, sums, sums.copy(), np.zeros(sums.shape, np.uint8))
+        blank = np.zeros((SMALLEST, SMALLEST), np.uint8)
+        _compare(cell_means(Frame(0, 0, lambda _: blank)), 1, blank, blank, blank)
 
     def update(self, frame: Frame, visits: Sequence[Track], counter: Counter) -> tuple[float, float] | None:
         """The start and stop of the present span, if this frame begins or lengthens one."""
@@ -68,9 +68,9 @@ class Activity:
         grid = max(1, round(frame.shape[0] / cell)), max(1, round(frame.shape[1] / cell))
         fresh = self._changed.shape != grid
         if fresh:
-            self._levels, self._changed = np.zeros((2, *grid), np.int16), np.zeros(grid, np.uint8)
-        changed, (now, before) = self._changed, self._levels
-        if not _compare(*_samples(frame, *grid), now, before, changed) or fresh:
+            self._now, self._before, self._changed = np.zeros((3, *grid), np.uint8)
+        self._now, self._before, changed = self._before, self._now, self._changed
+        if not _compare(*_samples(frame, *grid), self._now, self._before, changed) or fresh:
             return False
         for x, _, width, _ in (visit.box for visit in visits):
             left, right = (x + width * (0.5 - BODY)) / cell, (x + width * (0.5 + BODY)) / cell
@@ -80,11 +80,10 @@ class Activity:
 
 
 def _samples(frame: Frame, rows: int, columns: int) -> tuple[np.ndarray, int]:
-    """At least one for each cell, in the units of `cell_sums`; and how many of their columns are the picture's."""
+    """Grey levels, at least one for each cell; and how many of their columns are the picture's."""
     if max(frame.shape) >= CELL * COLUMNS and min(frame.shape) >= SMALLEST:
-        return cell_sums(frame), frame.shape[1] // CELL
-    pixels = cv2.resize(frame.luma, (2 * columns, 2 * rows), interpolation=cv2.INTER_LINEAR)
-    return pixels * np.int16(SAMPLES), 2 * columns
+        return cell_means(frame), frame.shape[1] // CELL
+    return cv2.resize(frame.luma, (2 * columns, 2 * rows), interpolation=cv2.INTER_LINEAR), 2 * columns
 
 
 @kernel
@@ -98,7 +97,7 @@ def _compare(samples: np.ndarray, width: int, now: np.ndarray, before: np.ndarra
         for x in range(columns):
             left, right = _around(x, across)
             total = fetch(upper, left) + fetch(upper, right) + fetch(lower, left) + fetch(lower, right)
-            before[y, x], now[y, x] = now[y, x], total >> 2
+            now[y, x] = total + 2 >> 2
     return _differ(now, before, 1.0, changed) and _differ(now, before, _gain(now, before), changed)
 
 
@@ -111,7 +110,7 @@ def _around(cell: int, step: int) -> tuple[int, int]:
 @routine
 def _differ(now: np.ndarray, before: np.ndarray, gain: float, changed: np.ndarray) -> bool:
     """Mark the cells that the gain does not explain. Do they fill two squares of 2 by 2, as MIN_CELLS do?"""
-    factor, most = np.float32(gain), np.float32(CONTRAST * SAMPLES * max(gain, 1))
+    factor, most = np.float32(gain), np.float32(CONTRAST * max(gain, 1))
     for y in range(len(now)):
         for x in range(now.shape[1]):
             changed[y, x] = abs(np.float32(now[y, x]) + _BLACK - factor * (np.float32(before[y, x]) + _BLACK)) > most

@@ -20,10 +20,8 @@ CELL = 8  # pixels a side
 SMALLEST = 4 * CELL  # side of the smallest picture that can be compared
 BLOCK = 0.5  # face widths a side; a block has changed when more than a quarter of its cells have, and three
 ROWS = 3  # of a large block's cells, at least this many rows are compared
-SAMPLES = CELL * CELL // 2  # every second row is read
-_LEAST, _MOST = 2 * SAMPLES, 10 * SAMPLES  # a cell changes by 2 grey levels and a sixteenth of its own, or by 10
-_LANES = 32
-_UNSEEN = -2 * _MOST
+_LEAST, _MOST = 2, 10  # a cell changes by more than 2 grey levels and a sixteenth of its own, or than 10
+_LANES = 64
 
 
 class Changes:
@@ -37,17 +35,18 @@ class Changes:
         self.sides = CELL * np.rint(BLOCK * widths / CELL).clip(1, None).astype(np.int64)
         self.marks = np.zeros((len(widths), *grid), np.bool_)
         pitch = _padded(columns)
-        self._seen = np.zeros((len(widths), rows, pitch), np.int16)
-        self._sums = np.zeros((rows + 1, pitch), np.int16)  # the last row is scratch
+        self._seen = np.zeros((len(widths), rows, pitch), np.uint8)
+        self._forgotten = np.zeros(len(widths), np.bool_)
+        self._cells = np.zeros((rows + 1, pitch), np.uint8)  # the last row is scratch
         self._times = np.full(grid, -np.inf)
-        self._watched = np.zeros((rows, pitch), np.int16)
-        self._watched[:, :columns] = 1
+        self._watched = np.zeros((rows, pitch), np.uint8)
+        self._watched[:, :columns] = 255
         if masks:
             hidden = np.zeros(shape, np.uint8)
             for mask in masks:
                 cv2.fillPoly(hidden, [np.rint(np.array(mask) * shape[::-1]).astype(np.int32)], (1,))
             cells = hidden[: rows * CELL, : columns * CELL].reshape(rows, CELL, columns, CELL)
-            self._watched[:, :columns] = ~cells.all(axis=(1, 3))
+            self._watched[:, :columns] *= ~cells.all(axis=(1, 3))
 
     def compare(self, frame: Frame, time: float, scales: np.ndarray, before: Frame | None = None) -> float:
         """Mark the changes of the `scales` that are True, which must then search them; unset those that have none.
@@ -55,14 +54,12 @@ class Changes:
         before: a frame from a moment ago. A cell changes only as far as both agree, which insects and rain do not.
         Gives the largest share of the picture that any of them marked.
         """
-        pair = cell_sums(before or frame), cell_sums(frame)
-        return _mark(
-            pair, self._watched, self._sums, self._seen, self.sides, scales, self.marks, self._times, float(time)
-        )
+        pair, memory = (cell_means(before or frame), cell_means(frame)), (self._seen, self._forgotten, self._times)
+        return _mark(pair, self._watched, self._cells, memory, self.sides, scales, self.marks, float(time))
 
     def forget(self) -> None:
         """Count everything as changed."""
-        self._seen[:] = _UNSEEN * self._watched
+        self._forgotten[:] = True
 
     def time_at(self, x: float, y: float) -> float:
         """When a change was last marked at a point."""
@@ -70,12 +67,12 @@ class Changes:
         return self._times.item(min(max(int(y / CELL), 0), rows - 1), min(max(int(x / CELL), 0), columns - 1))
 
 
-def cell_sums(frame: Frame) -> np.ndarray:
-    """int16: the sum of SAMPLES pixels of each cell, then any padding. The frame's sides are at least SMALLEST."""
+def cell_means(frame: Frame) -> np.ndarray:
+    """uint8: each cell's mean over every second row, then any padding. The frame's sides are at least SMALLEST."""
     if frame.cells is None:
         height, width = frame.shape
-        frame.cells = np.empty((height // CELL, _padded(width // CELL)), np.int16)
-        _sum_cells(*first_row(frame.luma), width // CELL, frame.cells)
+        frame.cells = np.empty((height // CELL, _padded(width // CELL)), np.uint8)
+        _average_cells(*first_row(frame.luma), width // CELL, frame.cells)
     return frame.cells
 
 
@@ -90,42 +87,46 @@ def _pairs(pixels: np.ndarray, at: int) -> Lanes:
 
 
 @kernel
-def _sum_cells(pixels: np.ndarray, pitch: int, columns: int, sums: np.ndarray) -> None:
-    for row in range(len(sums)):
+def _average_cells(pixels: np.ndarray, pitch: int, columns: int, means: np.ndarray) -> None:
+    for row in range(len(means)):
         for group in range(0, columns, 4):
             column = min(group, columns - 4)
             at = row * CELL * pitch + column * CELL
             upper = _pairs(pixels, at) + _pairs(pixels, at + 2 * pitch)
             cells = view(upper + _pairs(pixels, at + 4 * pitch) + _pairs(pixels, at + 6 * pitch), np.uint64)
             cells = cells + (cells >> 32)
-            store(sums[row], column, convert(cells + (cells >> 16), np.int16))
+            store(means[row], column, convert(cells + (cells >> 16) + 16 >> 5, np.uint8))
 
 
 @inline
-def _settle(pair: tuple, watched: np.ndarray, sums: np.ndarray) -> None:
+def _settle(pair: tuple, watched: np.ndarray, cells: np.ndarray) -> None:
     """Each watched cell becomes the median of itself and the pair."""
     for at in range(0, watched.size, _LANES):
         first, second = load(pair[0], at, _LANES), load(pair[1], at, _LANES)
-        median = min(max(load(sums, at, _LANES), min(first, second)), max(first, second))
-        store(sums, at, median * load(watched, at, _LANES))
+        median = min(max(load(cells, at, _LANES), min(first, second)), max(first, second))
+        store(cells, at, median & load(watched, at, _LANES))
 
 
 @kernel
 def _mark(
     pair: tuple,
     watched: np.ndarray,
-    sums: np.ndarray,
-    seen: np.ndarray,
+    cells: np.ndarray,
+    memory: tuple,
     sides: np.ndarray,
     scales: np.ndarray,
     marks: np.ndarray,
-    times: np.ndarray,
     time: float,
 ) -> float:
-    _settle(pair, watched, sums)
+    _settle(pair, watched, cells)
+    seen, forgotten, times = memory
     rows, columns = times.shape
-    counts, most = sums[rows], 0
+    counts, most = cells[rows], 0
     for scale in range(len(scales)):
+        if forgotten[scale] and scales[scale]:
+            forgotten[scale] = False
+            for at in range(0, watched.size, _LANES):  # as unlike as can be
+                store(seen[scale], at, load(cells, at, _LANES) ^ (load(watched, at, _LANES) & 128))
         side, marked = sides[scale] // CELL, 0
         step = max(side // ROWS, 1)
         blocks = (columns + side - 1) // side
@@ -133,7 +134,7 @@ def _mark(
             bottom, line = min(top + side, rows), marks[scale, top // side]
             for block in range(blocks):
                 line[block] = False
-            _count_changes(sums[top:bottom], seen[scale, top:bottom], step, counts)
+            _count_changes(cells[top:bottom], seen[scale, top:bottom], step, counts)
             lines = (bottom - top + step - 1) // step
             quiet = _tolerated(lines * side) // side  # a block that has changed has a column with more
             start = _next_change(counts, np.int64(0), quiet)
@@ -142,12 +143,11 @@ def _mark(
                 left, right, changed = np.uint64(block * side), np.uint64(min((block + 1) * side, columns)), 0
                 for column in range(left, right):
                     changed += counts[column]
-                cells = (bottom - top) * np.int64(right - left)
                 if changed > _tolerated(lines * np.int64(right - left)):
-                    line[block], marked = True, marked + cells
+                    line[block], marked = True, marked + (bottom - top) * np.int64(right - left)
                     for row in range(top, bottom):
                         for column in range(left, right):
-                            seen[scale, row, column], times[row, column] = sums[row, column], time
+                            seen[scale, row, column], times[row, column] = cells[row, column], time
                 start = _next_change(counts, np.int64(right), quiet)
         scales[scale], most = marked > 0, max(most, marked)
     return most / times.size
@@ -163,10 +163,10 @@ def _tolerated(compared: int) -> int:
 def _count_changes(now: np.ndarray, before: np.ndarray, step: int, counts: np.ndarray) -> None:
     """Of each column of cells, in one row of every `step`."""
     for column in range(0, len(counts), _LANES):
-        total = splat(np.int16(0), _LANES)
+        total = splat(np.uint8(0), _LANES)
         for at in range(column, now.size, step * len(counts)):
-            new = load(now, at, _LANES)
-            total = where(abs(new - load(before, at, _LANES)) > min((new >> 4) + _LEAST, _MOST), total + 1, total)
+            new, old = load(now, at, _LANES), load(before, at, _LANES)
+            total = where(max(new, old) - min(new, old) > min((new >> 4) + _LEAST, _MOST), total + 1, total)
         store(counts, column, total)
 
 
@@ -174,7 +174,7 @@ def _count_changes(now: np.ndarray, before: np.ndarray, step: int, counts: np.nd
 def _next_change(counts: np.ndarray, start: int, quiet: int) -> int:
     """The first column from `start` on that has more than `quiet`, or one past the end."""
     for column in range(start // _LANES * _LANES, len(counts), _LANES):
-        found = bits(load(counts, column, _LANES) > np.int16(quiet)) & (-1 << max(start - column, 0))
+        found = bits(load(counts, column, _LANES) > np.uint8(quiet)) & (-1 << max(start - column, 0))
         if found:
             return column + lowest_bit(found)
     return len(counts)

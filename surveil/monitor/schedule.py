@@ -10,6 +10,7 @@ A plan depends on the frames and on what was found in them, never on a clock or 
 
 from bisect import bisect
 from collections.abc import Iterable, Sequence
+from itertools import compress, count
 from math import floor
 
 import numpy as np
@@ -25,6 +26,7 @@ from surveil.results import Box
 
 NOTHING = np.empty((0, 6))
 NOTHING.flags.writeable = False
+_NO_SPOTS = np.empty((0, 6))
 WIDTH = 0.88  # of a face, over its size
 AROUND = 0.3  # sizes around a face's centre, and
 SIZES = 1.5  # the factor in size, within which windows add to its score
@@ -65,6 +67,7 @@ class Schedule:
         self._changes = Changes(shape, widths, masks)
         self._cover = Cover(widths, self._changes)
         self._turns = [-np.inf] * len(widths)  # when each scale may search again
+        self._every_scale = np.ones(len(widths), np.bool_)
         self._busy_until = self._look_due = self._refresh_due = -np.inf
         self._quiet = False
         self._untouched: Frame | None = None  # the last frame, if it was, and came a MOMENT before a look
@@ -85,17 +88,17 @@ class Schedule:
         if time >= self._refresh_due:
             self._refresh_due = (time // self._refresh + 1) * self._refresh
             self._changes.forget()
-        scales = np.array([self._quiet or time >= turn for turn in self._turns], np.bool_)
+        scales = self._every_scale.copy() if self._quiet else np.array([time >= turn for turn in self._turns], np.bool_)
         before = untouched if untouched and time - untouched.time < MOMENT else None
         if self._changes.compare(frame, time, scales, before) > BUSY:
             self._busy_until = time + self._round
-        for scale in scales.nonzero()[0].tolist():
+        for scale in compress(count(), scales.tolist()):
             phase = scale * GOLDEN
             self._turns[scale] = (floor(time / self._round - phase) + 1 + phase) * self._round
         if looking:
             self._look_due = (time // self._round + 1) * self._round
             spots += missing
-        return self._cover(scales, np.array(list(map(self._reach, spots))).reshape(-1, 6))
+        return self._cover(scales, np.array(list(map(self._reach, spots))) if spots else _NO_SPOTS)
 
     def rests_until(self, time: float) -> float:
         """After the frame at `time`, if nobody is followed: the time before which every plan will be NOTHING."""

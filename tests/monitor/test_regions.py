@@ -17,7 +17,8 @@ def every_scale():
 
 def cell_means(image):
     rows, columns = np.array(image.shape) // CELL
-    return image[: rows * CELL : 2, : columns * CELL].reshape(rows, CELL // 2, columns, CELL).mean(axis=(1, 3))
+    cells = image[: rows * CELL : 2, : columns * CELL].reshape(rows, CELL // 2, columns, CELL)
+    return np.floor(cells.mean(axis=(1, 3)) + 0.5)
 
 
 def blotted(rng, image, count):
@@ -48,7 +49,7 @@ def test_changed_blocks_and_spots_are_covered_once(seed):
     plan = Cover(WIDTHS, changes)(scales, spots)
 
     now = cell_means(second)
-    differs = abs(now - cell_means(first)) * 32 > np.minimum(64 + now * 32 // 16, 320)
+    differs = abs(now - cell_means(first)) > np.minimum(2 + now // 16, 10)
     for face, side, marks, searching in zip(WIDTHS, changes.sides, changes.marks, scales, strict=True):
         step = side // CELL
         rows, columns = range(0, now.shape[0], step), range(0, now.shape[1], step)
