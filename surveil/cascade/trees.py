@@ -112,24 +112,34 @@ def _step(nodes: np.ndarray, at: int, window: np.ndarray) -> int:
     return 2 * at + (fetch(window, node >> 8) > np.uint8(node))
 
 
-@inline
-def _bytes(word: np.uint32, dtype: type) -> Lanes:
-    return reinterpret(splat(word, 16), dtype)
+def _block_adder(lanes: int) -> Any:
+    """A routine that adds some trees of depth 2, on so many neighbouring windows, to the `sums` of their `users`."""
+    words = lanes // 4
+
+    @inline
+    def repeat(word: np.uint32, dtype: type) -> Lanes:
+        return reinterpret(splat(word, words), dtype)
+
+    @inline
+    def add(trees: np.ndarray, planes: np.ndarray, origin: int, users: int, sums: np.ndarray) -> None:
+        total = splat(np.int16(0), lanes)
+        for index in range(np.uint64(len(trees))):
+            tree = trees[index]
+            root = load(planes, origin + tree[0], lanes) > repeat(tree[3], np.uint8)
+            left = load(planes, origin + tree[1], lanes) > repeat(tree[4], np.uint8)
+            right = load(planes, origin + tree[2], lanes) > repeat(tree[5], np.uint8)
+            low = where(left, repeat(tree[7], np.int8), repeat(tree[6], np.int8))
+            high = where(right, repeat(tree[9], np.int8), repeat(tree[8], np.int8))
+            total = total + convert(where(root, high, low), np.int16)
+        while users:
+            at = lowest_bit(users) * BLOCK
+            store(sums, at, load(sums, at, lanes) + total)
+            users &= users - 1
+
+    return add
 
 
-@inline
-def _respond_block(shallow: np.ndarray, start: int, stop: int, planes: np.ndarray, origin: int) -> Lanes:
-    """The sum of trees of depth 2 on 64 neighbouring windows."""
-    total = splat(np.int16(0), BLOCK)
-    for index in range(np.uint64(start), np.uint64(stop)):
-        tree = shallow[index]
-        root = load(planes, origin + tree[0], BLOCK) > _bytes(tree[3], np.uint8)
-        left = load(planes, origin + tree[1], BLOCK) > _bytes(tree[4], np.uint8)
-        right = load(planes, origin + tree[2], BLOCK) > _bytes(tree[5], np.uint8)
-        low = where(left, _bytes(tree[7], np.int8), _bytes(tree[6], np.int8))
-        high = where(right, _bytes(tree[9], np.int8), _bytes(tree[8], np.int8))
-        total = total + convert(where(root, high, low), np.int16)
-    return total
+_add_block, _add_half_block = _block_adder(BLOCK), _block_adder(BLOCK // 2)
 
 
 @implements(sieve, TreeTables)
@@ -152,11 +162,11 @@ def _sieve(plan: Any, view: int, planes: np.ndarray, origin: int, columns: int, 
                 while run < last and runs[run, 2] & alive == users:  # they differ only for cascades that are out
                     run += 1
                 if users:
-                    total = _respond_block(plan.weak.shallow, start, runs[run - 1, 1], planes, origin + column)
-                    while users:
-                        at = lowest_bit(users) * BLOCK
-                        store(sums, at, load(sums, at, BLOCK) + total)
-                        users &= users - 1
+                    trees = plan.weak.shallow[start : runs[run - 1, 1]]
+                    if survivors >> BLOCK // 2:
+                        _add_block(trees, planes, origin + column, users, sums)
+                    else:
+                        _add_half_block(trees, planes, origin + column, users, sums)
             survivors = alive = 0
             for cascade in range(cascades):
                 least = min(max(np.ceil(plan.thresholds[view, level, cascade] / UNIT), -32768), 32767)
