@@ -23,9 +23,9 @@ BURST_FRAMES, BURST_PIXELS = 32, 40_000_000  # of a live source, whose network d
 # A recording is handed over in batches: waking a thread costs more than a still frame does.
 BATCH_FRAMES, BATCH_PIXELS, BATCH_SECONDS = 12, 12_000_000, 0.02
 # Decoding ahead keeps more pictures than the cache holds, and costs a fifth more. A file's taker reads for itself while
-# its own work on the last MEMORY frames or so is under this share of their decoding.
-LIGHT, MEMORY = 0.5, 60
-CREDIT = 0.03  # seconds of work for the first frame, which is scanned in full
+# its own work is under this share of the decoding.
+LIGHT = 0.5
+CREDIT = 0.03  # seconds of work above or below that share that are remembered, so that one full scan changes nothing
 MAX_AHEAD, MAX_BEHIND = 0.2, 2.0  # seconds by which a stream's timestamps may stray from this machine's clock
 MAX_PACKETS = 3000  # kept for clips while frames are being dropped
 
@@ -128,7 +128,7 @@ class Capture:
                 item = self._pop(max_age) or next(self._items, None)
         self._excess += worked
         if isinstance(item, Delivery):
-            self._excess -= (1 + item.skipped) * (LIGHT * item.frame.seconds + self._excess / MEMORY)
+            self._excess = min(max(self._excess - LIGHT * item.frame.seconds * (1 + item.skipped), -CREDIT), CREDIT)
             if self._ahead != (self._excess > 0):
                 with self._room:
                     self._ahead = not self._ahead
