@@ -1,7 +1,7 @@
 """Running a model's cascades over every window of some tiles."""
 
 import threading
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,15 +46,14 @@ class Scanner:
         self._boxes[list(self.cascades)] = [cascade.box for cascade in self.cascades.values()]
         self._boxes *= self.plan.geometry.window
         self._local = threading.local()
-        self._scales = lru_cache(maxsize=64)(plan_scales)
+        self._face = tuple(self._boxes[0].tolist())
+        self._scales = lru_cache(maxsize=64)(partial(plan_scales, self._face[2:], model.scales_per_octave))
 
     def tiles(self, size: tuple[int, int], min_face: float, regions: np.ndarray | None = None) -> np.ndarray:
         """The tiles for a picture of (width, height) `size`, or for `regions` of it."""
-        geometry, box = self.plan.geometry, self.model.main.box
-        face = box[2] * geometry.window, box[3] * geometry.window
-        scales = self._scales(face, size, min_face, self.model.scales_per_octave)
+        scales = self._scales(size, min_face)
         regions = np.array([[0, 0, *size, 0, np.inf]]) if regions is None else regions
-        return plan_tiles(geometry, box, size, scales, regions)
+        return plan_tiles(self.plan.geometry, self._face, size, scales, regions)
 
     def scan(self, octaves: Octaves, tiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The hits; and how many windows entered each level, then how many passed the last."""

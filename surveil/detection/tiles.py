@@ -12,17 +12,17 @@ OVERHANG = 0.25  # share of a face's width or height that may lie outside the pi
 
 
 def plan_tiles(
-    geometry: Geometry, box: tuple[float, ...], size: tuple[int, int], scales: np.ndarray, regions: np.ndarray
+    geometry: Geometry, face: tuple[float, ...], size: tuple[int, int], scales: np.ndarray, regions: np.ndarray
 ) -> np.ndarray:
     """(n, 5) scale, x and y of the first window's corner at that scale, and windows across and down.
 
-    box: the face within the window. regions: (m, 6) x, y, width, height, narrowest and widest face. All regions
+    face: its box in the window's pixels. regions: (m, 6) x, y, width, height, narrowest and widest face. All regions
     use the windows of one grid, so a face scores the same in a region as in the whole picture.
     """
     regions, tiles = np.array(regions, np.float64, order="C"), np.empty((64, 5))
     if not regions.size:
         return tiles[:0]
-    face, count = tuple(float(share * geometry.window) for share in box), -1
+    count = -1
     while regions.shape[1:] == (6,) and (count := _fill(geometry, face, size, scales, regions, tiles)) > len(tiles):
         tiles = np.empty((count, 5))
     if count < 0:
@@ -30,7 +30,7 @@ def plan_tiles(
     return tiles[:count]
 
 
-def plan_scales(face: tuple[float, float], size: tuple[int, int], min_face: float, per_octave: int) -> np.ndarray:
+def plan_scales(face: tuple[float, float], per_octave: int, size: tuple[int, int], min_face: float) -> np.ndarray:
     """How many times each level shrinks the picture, from `min_face` to a `face` (w, h) that overfills it."""
     first = min_face / face[0] * 2 ** (0.5 / per_octave)
     last = min(size[0] / face[0], size[1] / face[1]) / (1 - OVERHANG)

@@ -107,13 +107,18 @@ def _around(cell: int, step: int) -> tuple[int, int]:
     return (4 * cell + 1) * step >> 18, (4 * cell + 3) * step >> 18
 
 
+@inline
+def _excess(now: int, before: int, gain: float) -> np.float32:
+    return np.float32(now) + _BLACK - np.float32(gain) * (np.float32(before) + _BLACK)
+
+
 @routine
 def _differ(now: np.ndarray, before: np.ndarray, gain: float, changed: np.ndarray) -> bool:
     """Mark the cells that the gain does not explain. Do they fill two squares of 2 by 2, as MIN_CELLS do?"""
-    factor, most = np.float32(gain), np.float32(CONTRAST * max(gain, 1))
+    most = np.float32(CONTRAST * max(gain, 1))
     for y in range(len(now)):
         for x in range(now.shape[1]):
-            changed[y, x] = abs(np.float32(now[y, x]) + _BLACK - factor * (np.float32(before[y, x]) + _BLACK)) > most
+            changed[y, x] = abs(_excess(now[y, x], before[y, x], gain)) > most
     squares = 0
     for y in range(len(now) - 1):
         for x in range(now.shape[1] - 1):
@@ -126,9 +131,9 @@ def _gain(now: np.ndarray, before: np.ndarray) -> float:
     """The median factor by which every third row has brightened, to half a percent, by bisection."""
     low, high = 1 / 40, 40.0
     while high > 1.005 * low:
-        middle, surplus = np.float32(np.sqrt(low * high)), 0
+        middle, brighter = np.sqrt(low * high), 0
         for y in range(0, len(now), 3):
             for x in range(now.shape[1]):
-                surplus += 2 * (np.float32(now[y, x]) + _BLACK > middle * (np.float32(before[y, x]) + _BLACK)) - 1
-        low, high = (middle, high) if surplus > 0 else (low, middle)
+                brighter += _excess(now[y, x], before[y, x], middle) > 0
+        low, high = (middle, high) if 2 * brighter > (len(now) + 2) // 3 * now.shape[1] else (low, middle)
     return np.sqrt(low * high)

@@ -45,7 +45,7 @@ def face_widths(detector: Detector, shape: tuple[int, ...]) -> np.ndarray:
     """The width of face that each of the detector's scales finds in a picture of this shape."""
     window = np.array(detector.model.main.box[2:]) * detector.model.main.weak.geometry.window
     size = shape[1], shape[0]
-    return window[0] * plan_scales(tuple(window), size, detector.settings.min_face, detector.model.scales_per_octave)
+    return window[0] * plan_scales(tuple(window), detector.model.scales_per_octave, size, detector.settings.min_face)
 
 
 class Schedule:

@@ -122,12 +122,12 @@ class Tracker:
         time = frame.time
         elapsed = 0.0 if self._time is None else time - self._time
         self._time, self._tick = time, self._tick + 1
+        if not self._trails and not len(faces):
+            return Step([], [], [], [], [])
         memory = 0.8 if self._trails and self._tick > 2 else 0  # so frames with nobody in them can be left out
         self._interval = memory * self._interval + (1 - memory) * min(elapsed, 1.0)
         self._one_miss = 2.5 * self._interval  # at a low frame rate, one miss must not lose a face
         self._follow = max(FOLLOW_SECONDS, self._one_miss)
-        if not self._trails and not len(faces):
-            return Step([], [], [], [], [])
         ended = self._expire(time, *frame.shape)
         rows = zip(faces.boxes.tolist(), faces.scores.tolist(), faces.cascades, strict=True)
         seen = [Sighting(frame.index, time, tuple(box), score, cascade) for box, score, cascade in rows]

@@ -1,8 +1,9 @@
+import numba
 import numpy as np
 import pytest
 
 from surveil.boxes import areas, f_overlap, intersections, iou
-from surveil.detection.merging import BOX, CASCADE, COVERED, LOGIT, SAME, TEMPERATURE, merge, suppress
+from surveil.detection.merging import BOX, CASCADE, COVERED, LOGIT, SAME, TEMPERATURE, merge, rank, suppress
 from surveil.detection.verifier import shortlist
 
 
@@ -60,3 +61,12 @@ def test_the_shortlist_leaves_out_the_unlikely_and_what_lies_on_a_sure_face():
     for fewest, expected in (0, [0, 1, 3]), (5, [0, 1, 3, 4]), (9, [0, 1, 3, 4]):
         candidates = numbered(boxes, [6, 0, -1, -2, -9])
         assert candidates[: shortlist(candidates, fewest), CASCADE].tolist() == expected
+
+
+@pytest.mark.parametrize("count", [0, 1, 200])
+def test_ranking_is_a_stable_sort(count):
+    boxes, logits = scattered(0, count)
+    candidates = numbered(boxes, logits.round())
+    expected = candidates[np.argsort(-logits.round(), kind="stable")]
+    numba.njit(rank.py_func)(candidates)  # Python cannot call a routine
+    assert (candidates == expected).all()

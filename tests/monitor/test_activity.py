@@ -2,6 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
+from surveil.monitor.activity import CONTRAST, _compare
 from tests.scenes import faces_at, frame_of, monitor_for, picture, scan_of, together, walk
 
 HOODED = walk((1, 250, 30), (4, 250, 210))
@@ -52,3 +53,21 @@ def test_a_mask_hides_motion(spans):
 )
 def test_what_is_not_motion(spans, change):
     assert spans(lambda t: change(picture([(100, 100), (200, 160)]), t)) == []
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_comparison_matches_the_oracle(seed):
+    rng = np.random.default_rng(seed)
+    rows, columns = rng.integers(20, 97, 2)
+    before = rng.integers(0, 100, (rows, columns), np.uint8)
+    lit = np.kron((before + 8.0) * rng.choice([0.5, 2]) - 8, np.ones((2, 2))) + rng.normal(
+        0, 2, (2 * rows, 2 * columns)
+    )
+    lit[10:30, 8 : 8 + 20 * (seed % 2)] = 255
+    samples = np.pad(lit.clip(0, 255).astype(np.uint8), ((0, 0), (0, 5)), constant_values=99)
+    now, changed = np.zeros((2, rows, columns), np.uint8)
+    assert _compare(samples, 2 * columns, now, before, changed) == seed % 2
+    assert (now == np.floor(samples[:, :-5].reshape(rows, 2, columns, 2).mean(axis=(1, 3)) + 0.5)).all()
+    gain = np.median(((now + 8.0) / (before + 8.0))[::3])
+    beyond = abs(now + 8.0 - gain * (before + 8.0)) - CONTRAST * max(gain, 1)
+    assert (changed == (beyond > 0))[abs(beyond) > 1].all()
