@@ -156,11 +156,15 @@ class Tracker:
         return Step(of_faces, list(tracks.values()), ended, [tracks[trail] for trail in arrived], sightings)
 
     def spots(self, time: float) -> tuple[list[Spot], list[Spot]]:
-        """Where the faces that are being followed should be; and where the others were last."""
+        """Where the faces that are being followed should be; and where the others were last.
+
+        A static face is not followed while it is weak: it is seldom a face, and no result shows it.
+        """
         followed, missing = [], []
         sure = (1 + self.min_score) / 2
         for trail in self._trails:
-            if time - trail.last.time <= self._follow:
+            dormant = trail.static and not trail.moves and trail.last.score < self.min_score
+            if time - trail.last.time <= self._follow and not dormant:
                 clear = trail.last.score >= sure and trail.last_tick == self._tick and time - trail.last.time <= FRESH
                 followed.append(trail.motion.last_spot() if trail.static else trail.motion.spot(time, clear))
             else:
