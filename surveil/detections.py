@@ -1,6 +1,6 @@
 """The faces found in one picture, as columns."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -35,7 +35,7 @@ class Detections:
 
     def __getitem__(self, rows: Any) -> Self:
         rows = [rows] if isinstance(rows, int | np.integer) else rows
-        return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
+        return type(self)(self.boxes[rows], self.scores[rows], self.yaws[rows], self.occlusions[rows])
 
     @property
     def cascades(self) -> list[str]:

@@ -81,6 +81,7 @@ class Session:
                 for result in results:
                     self._publish(result)
                     yield result
+                    del result  # the decoder is faster if it has the picture's memory back
                     if self._changes:
                         self._apply(*self._changes.pop())
         finally:

@@ -3,6 +3,7 @@
 import gc
 import logging
 import signal
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -79,8 +80,7 @@ def run_session(
         return _run_window(config, sources, jsonl, scratch)
     with closing(Session(config, sources)) as session, _stopping_on_signals(session.stop):
         session.sinks += _outputs(config, jsonl)
-        for _ in session.results(every_frame=bool(jsonl)):
-            pass
+        deque(session.results(every_frame=bool(jsonl)), maxlen=0)  # holds on to none
     return 1 if session.failures else 0
 
 

@@ -1,5 +1,7 @@
 """A run that passes over idle frames against one that gives a result for each."""
 
+import weakref
+from collections import deque
 from types import SimpleNamespace
 
 import cv2
@@ -33,12 +35,12 @@ class Film(Source):
         yield from map(frame_of, range(len(self.times)), self.times, self.pictures)
 
 
-def run(film, every_frame, monkeypatch, **settings):
+def start(film, every_frame, monkeypatch, **settings):
     monkeypatch.setattr("surveil.session.open_source", lambda *_: film)
     monkeypatch.setattr("surveil.monitor.capture.LIGHT", 0)
     monkeypatch.setattr("surveil.monitor.capture.thread_time", lambda: 0)  # so nothing is read ahead
     film.path = "film"
-    return list(Session(Config.parse({"log": {"db": None}} | settings), ["film"]).results(every_frame))
+    return Session(Config.parse({"log": {"db": None}} | settings), ["film"]).results(every_frame)
 
 
 def facts(result):
@@ -50,7 +52,7 @@ def facts(result):
 def test_the_frames_that_are_passed_over_had_nothing_to_say(monkeypatch, fps, jitter, search):
     times = (np.arange(6.5 * fps) + np.random.default_rng(0).uniform(0, 2 * jitter, int(np.ceil(6.5 * fps)))) / fps
     film, tracker = Film(times.tolist(), list(map(scene, times))), {"search_seconds": search, "relink_seconds": 0.5}
-    every, some = (run(film, every_frame, monkeypatch, tracker=tracker) for every_frame in (True, False))
+    every, some = (list(start(film, every_frame, monkeypatch, tracker=tracker)) for every_frame in (True, False))
     given = {result.processed for result in some}
     assert [facts(result) for result in every if result.processed in given] == list(map(facts, some))
     passed = [result for result in every if result.processed not in given]
@@ -61,8 +63,21 @@ def test_the_frames_that_are_passed_over_had_nothing_to_say(monkeypatch, fps, ji
 
 def test_a_frame_of_another_size_may_come_in_a_rest(monkeypatch):
     pictures = [scene(0)[:40, :40] if index % 6 == 5 else scene(0) for index in range(19)]
-    results = run(Film([index / 30 for index in range(19)], pictures), False, monkeypatch)
+    results = list(start(Film([index / 30 for index in range(19)], pictures), False, monkeypatch))
     assert results[-1].state == "ended" and results[-1].processed == 19
+
+
+def test_only_the_latest_picture_is_held_while_the_next_is_decoded(monkeypatch):
+    alive, held = weakref.WeakSet(), []
+
+    def frames():
+        for index in range(60):
+            held.append(len(alive))
+            alive.add((frame := frame_of(index, index / 30, np.zeros((48, 64), np.uint8))).pixels)
+            yield frame
+
+    deque(start(SimpleNamespace(live=False, label="film", frames=frames), False, monkeypatch), maxlen=0)
+    assert held == [0] + [1] * 59
 
 
 def test_a_live_source_counts_what_was_not_wanted_up_to_its_failure():

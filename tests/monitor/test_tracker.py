@@ -3,7 +3,8 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from surveil.monitor.tracker import NO_MATCH, _assign
+from surveil.monitor.settings import TrackerSettings
+from surveil.monitor.tracker import NO_MATCH, Tracker, _assign
 from tests.scenes import faces_at, frame_of, monitor_for, picture, play, scan_of, together, walk
 
 ACROSS = walk((0, 20, 120), (4, 300, 120))
@@ -206,3 +207,14 @@ def test_a_static_face_is_forgotten_after_a_minute_of_weak_scores(score, kept):
     results = play(lambda t: [(100, 100, 0.9 if t < 1 else score)], 65, 5)
     assert [track.state for track in results[250].others] == ["static"]
     assert bool(results[-2].others) == kept and not visits(results)
+
+
+def test_a_static_face_is_followed_only_while_it_is_strong_or_moves():
+    tracker, followed = Tracker(TrackerSettings(), 0.5, lambda: 1), []
+    sightings = [(100, 100, 0.9)] * 20 + [(100, 100, 0.3), (100, 100, 0.9), (100, 100, 0.3), (106, 100, 0.3)]
+    for index, face in enumerate(sightings):
+        [track] = tracker.update(frame_of(index, index / 5, picture([face])), faces_at([face])).tracks
+        near, missing = tracker.spots(index / 5 + 0.04)
+        followed.append(len(near))
+        assert len(near + missing) == 1
+    assert track.state == "static" and followed[19:] == [1, 0, 1, 0, 1]
