@@ -1,95 +1,90 @@
-"""How kernels are compiled and cached."""
+"""Marks the functions that numba compiles. numba itself is imported only for a kernel that is not yet in the cache."""
 
-import hashlib
 import logging
-import os
+import threading
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-import numba
-from numba.core import event
-from numba.core.caching import CompileResultCacheImpl, FunctionCache
-from numba.misc.appdirs import user_cache_dir
+import numpy as np
 
-_PACKAGE = Path(__file__).parent
+from surveil import machine_code
 
-# Without the runtime a kernel cannot allocate, and passing it arrays costs no reference counting.
-OPTIONS: Any = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_INNER: Any = OPTIONS | {"no_cpython_wrapper": True}
+OVERLOADS: list[tuple[Callable[..., Any], Callable[..., Any], bool]] = []  # those that the compiler has yet to take
+_loading = threading.Lock()
 
 
-class _Entry(CompileResultCacheImpl):
-    """Without the Python environments of what a kernel calls: none uses them, and loading them imports more numba."""
-
-    def reduce(self, cres: Any) -> tuple:
-        *parts, _environments = super().reduce(cres)
-        return *parts, ()
+class Routine:
+    def __init__(self, function: Callable[..., Any], inlined: bool = False) -> None:
+        self.function, self.inlined = function, inlined
 
 
-class _Cache(FunctionCache):
-    """Before it looks in its cache numba imports its whole compiler, which is a third of a run's start-up.
+class Kernel(Routine):
+    """Has machine code of its own for each combination of argument types that it meets."""
 
-    It also compiles its runtime, which kernels do not use.
-    """
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._folder = machine_code.folder(Path(function.__code__.co_filename).parent)
+        self._entries: tuple[Callable[[tuple], Any], ...] = ()
 
-    _impl_class = _Entry
+    def __call__(self, *arguments: Any) -> Any:
+        entries = self._entries
+        for entry in entries:
+            if (result := entry(arguments)) is not NotImplemented:
+                return result
+        with _loading:
+            if entries is self._entries:
+                self._entries = (*entries, self._load(arguments))
+        return self(*arguments)
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        with suppress(OSError):
-            return self._load_overload(sig, target_context)
-        return None
+    def _load(self, arguments: tuple) -> Callable[[tuple], Any]:
+        classes: list[type] = []
+        place = self.function.__module__, self.function.__code__.co_firstlineno
+        path = self._folder and self._folder / machine_code.digest(place, _describe(arguments, classes))
+        if not (code := machine_code.read(path)):
+            _announce()
+            from surveil.compiler.kernels import compile_kernel
+
+            machine_code.write(path, code := compile_kernel(self, arguments))
+        return partial(machine_code.link(code), tuple(classes))
 
 
 def kernel(function: Callable[..., Any]) -> Any:
-    """Compile a function that Python calls. It releases the GIL, allocates nothing and checks no bounds."""
-    config: Any = numba.config
-    previous, config.CACHE_DIR = config.CACHE_DIR, _cache_folder(Path(function.__code__.co_filename).parent)
-    try:
-        dispatcher: Any = numba.njit(**OPTIONS)(function)
-        dispatcher._cache = _Cache(function)
-        return dispatcher
-    except RuntimeError:  # no folder is writable
-        return numba.njit(**OPTIONS)(function)
-    finally:
-        config.CACHE_DIR = previous
+    """Compile a function that Python calls. It releases the GIL, allocates nothing and checks no bounds.
+
+    It takes numbers, None, arrays and tuples of these, by position. It gives None, a number or a tuple of numbers.
+    """
+    return Kernel(function)
 
 
 def routine(function: Callable[..., Any]) -> Any:
     """Compile a function that only kernels call; it is cached as part of them."""
-    return numba.njit(**_INNER)(function)
+    return Routine(function)
 
 
 def inline(function: Callable[..., Any]) -> Any:
     """A routine that is small, or that takes or returns vectors."""
-    return numba.njit(forceinline=True, **_INNER)(function)
+    return Routine(function, inlined=True)
+
+
+def overload(generic: Callable[..., Any], choose: Callable[..., Any], inlined: bool) -> None:
+    """A kernel that calls `generic` gets the function that `choose` gives for the arguments' numba types, if any."""
+    OVERLOADS.append((generic, choose, inlined))
+
+
+def _describe(value: Any, classes: list[type]) -> Any:
+    """All that decides the code for a value. `classes` gains those that `compiler.entry` checks, in its order."""
+    classes.append(type(value))
+    if isinstance(value, tuple):
+        return type(value), [_describe(item, classes) for item in value]
+    if isinstance(value, np.ndarray):
+        classes.append(type(value.dtype))
+        flags = value.flags
+        return value.dtype.str, value.ndim, "C" if flags.c_contiguous else flags.f_contiguous, flags.writeable
+    return None if value is None else np.asarray(value).dtype.str
 
 
 @cache
-def _cache_folder(package: Path) -> str:
-    """A folder named after every source that a package's kernels can call: numba watches only the caller's file."""
-    digest = hashlib.sha256()
-    for path in sorted({*_PACKAGE.glob("*.py"), *_PACKAGE.glob("cascade/*.py"), *package.glob("*.py")}):
-        source = path.read_bytes()
-        if b"surveil.jit" in source or b"numba" in source:
-            digest.update(source)
-    return str(Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_dir("surveil"), digest.hexdigest()[:16]))
-
-
-class _Announcer(event.Listener):
-    """Says once why the program pauses."""
-
-    said = False
-
-    def on_start(self, started: Any) -> None:
-        if not self.said and started.data["dispatcher"].py_func.__module__.startswith("surveil."):
-            self.said = True
-            logging.getLogger(__name__).info("Compiling the detector for this processor; later runs start at once")
-
-    def on_end(self, ended: Any) -> None:
-        pass
-
-
-event.register("numba:compile", _Announcer())
+def _announce() -> None:
+    logging.getLogger(__name__).info("Compiling the detector for this processor; later runs start at once")

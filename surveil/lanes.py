@@ -1,263 +1,80 @@
-"""Fixed-width vectors for kernels.
+"""Fixed-width vectors for kernels. `compiler.vectors` gives these operations their code.
 
 A vector is one of LLVM's portable vector values, which it maps to the registers that the processor has: AVX-512,
-AVX2, SSE or NEON. Operators work lane by lane and keep the element type, so narrow integers wrap. A scalar
-operand stands for a vector of that value. Indices address an array's memory as if it were flat.
+AVX2, SSE or NEON. Operators work lane by lane and keep the element type, so narrow integers wrap; so do `min`, `max`
+and `abs`. A scalar operand stands for a vector of that value. Indices address an array's memory as if it were flat.
+Lane counts are constants.
 """
 
-import operator
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
 
 Lanes = Any  # a vector, in a kernel's annotations
 
-_INDEX = ir.IntType(32)
-_INLINED: dict[str, Any] = {"jit_options": {"forceinline": True}, "strict": False}
 
-
-class Vector(types.Type):
-    def __init__(self, dtype: Any, count: int) -> None:
-        self.dtype, self.count = dtype, count
-        super().__init__(f"Vector({dtype}, {count})")
-
-
-@register_model(Vector)
-class _VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, vector: Vector) -> None:
-        super().__init__(manager, vector, ir.VectorType(manager.lookup(vector.dtype).get_value_type(), vector.count))
-
-
-def _operation(typer: Callable[..., Any]) -> Any:
-    """An intrinsic whose lane counts are constants."""
-    return intrinsic(prefer_literal=True)(typer)
-
-
-def _spread(context: Any, builder: Any, value: Any, given: Any, wanted: Vector) -> Any:
-    if isinstance(given, Vector):
-        return value
-    blank = ir.Constant(context.get_value_type(wanted), None)
-    first = builder.insert_element(blank, context.cast(builder, value, given, wanted.dtype), _INDEX(0))
-    return builder.shuffle_vector(first, blank, ir.Constant(ir.VectorType(_INDEX, wanted.count), None))
-
-
-def _address(context: Any, builder: Any, signature: Any, values: Any, vector: Vector) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, values[0]).data
-    index = context.cast(builder, values[1], signature.args[1], types.intp)
-    return builder.bitcast(builder.gep(data, [index]), context.get_value_type(vector).as_pointer())
-
-
-@_operation
-def load(_: Any, array: Any, index: Any, count: Any) -> Any:
+def load(array: np.ndarray, index: Any, count: int) -> Lanes:
     """`count` elements from `index` on."""
-    if not isinstance(count, types.IntegerLiteral):
-        return None
-    vector = Vector(array.dtype, count.literal_value)
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature, values, vector), align=1)
-
-    return vector(array, index, count), emit
 
 
-@_operation
-def fetch(_: Any, array: Any, index: Any) -> Any:
+def fetch(array: np.ndarray, index: Any) -> Any:
     """One element, by a load that LLVM will not turn into a gather, which is several times slower than scalar code."""
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        data = context.make_array(array)(context, builder, values[0]).data
-        address = builder.gep(data, [context.cast(builder, values[1], signature.args[1], types.intp)])
-        return builder.load_atomic(address, "unordered", array.dtype.bitwidth // 8)
 
-    return array.dtype(array, index), emit
+def store(array: np.ndarray, index: Any, vector: Lanes) -> None:
+    """Write a vector of the array's own element type from `index` on."""
 
 
-@_operation
-def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
-    if vector.dtype != array.dtype:
-        return None
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        builder.store(values[2], _address(context, builder, signature, values, vector), align=1)
-        return context.get_dummy_value()
-
-    return types.none(array, index, vector), emit
-
-
-@_operation
-def splat(_: Any, value: Any, count: Any) -> Any:
+def splat(value: Any, count: int) -> Lanes:
     """`count` copies of a scalar."""
-    if not isinstance(count, types.IntegerLiteral):
-        return None
-    vector = Vector(types.unliteral(value), count.literal_value)
-    return vector(value, count), lambda context, builder, _, values: _spread(context, builder, values[0], value, vector)
 
 
-@_operation
-def view(_: Any, vector: Any, dtype: Any) -> Any:
+def view(vector: Lanes, dtype: type) -> Lanes:
     """The same bytes as another element type."""
-    result = Vector(dtype.instance_type, vector.count * vector.dtype.bitwidth // dtype.instance_type.bitwidth)
-    return result(vector, dtype), lambda context, builder, _, values: builder.bitcast(
-        values[0], context.get_value_type(result)
-    )
 
 
-@_operation
-def convert(_: Any, vector: Any, dtype: Any) -> Any:
+def convert(vector: Lanes, dtype: type) -> Lanes:
     """The same values as another integer type, or between signed integers and floats."""
-    old, new = vector.dtype, dtype.instance_type
-    result = Vector(new, vector.count)
-    if isinstance(old, types.Float) or isinstance(new, types.Float):
-        name = "fptosi" if isinstance(old, types.Float) else "sitofp"
-    else:
-        name = "trunc" if new.bitwidth < old.bitwidth else "sext" if old.signed else "zext"
-    return result(vector, dtype), lambda context, builder, _, values: getattr(builder, name)(
-        values[0], context.get_value_type(result)
-    )
 
 
-@_operation
-def where(_: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
-    result = chosen if isinstance(chosen, Vector) else otherwise
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        sides = (_spread(context, builder, values[i], signature.args[i], result) for i in (1, 2))
-        return builder.select(values[0], *sides)
-
-    return result(mask, chosen, otherwise), emit
+def where(mask: Lanes, chosen: Lanes, otherwise: Lanes) -> Lanes:
+    """`chosen` in the lanes where a comparison holds."""
 
 
-@_operation
-def bits(_: Any, mask: Any) -> Any:
+def bits(mask: Lanes) -> Any:
     """A comparison's result as an int64, lane 0 in the lowest bit."""
-    return types.int64(mask), lambda _, builder, __, values: builder.zext(
-        builder.bitcast(values[0], ir.IntType(mask.count)), ir.IntType(64)
-    )
 
 
-@_operation
-def count_bits(_: Any, number: Any) -> Any:
-    return types.int64(types.int64), lambda _, builder, __, values: builder.ctpop(values[0])
+def count_bits(number: Any) -> Any:
+    """How many bits of an int64 are set."""
 
 
-@_operation
-def lowest_bit(_: Any, number: Any) -> Any:
+def lowest_bit(number: Any) -> Any:
     """The position of the lowest set bit of a number that has one."""
-    return types.int64(types.int64), lambda _, builder, __, values: builder.cttz(values[0], cgutils.true_bit)
 
 
-@_operation
-def pick(_: Any, table: Any, indices: Any) -> Any:
+def pick(table: Lanes, indices: Lanes) -> Lanes:
     """table[indices], both 16 bytes."""
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        if "+ssse3" in context.codegen().magic_tuple()[2]:  # LLVM does not find this instruction by itself
-            kind = ir.FunctionType(values[0].type, [values[0].type] * 2)
-            return builder.call(
-                cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.ssse3.pshuf.b.128"), values
-            )
-        result = ir.Constant(context.get_value_type(signature.return_type), None)
-        for lane in map(_INDEX, range(indices.count)):
-            element = builder.extract_element(values[0], builder.extract_element(values[1], lane))
-            result = builder.insert_element(result, element, lane)
-        return result
 
-    return Vector(table.dtype, indices.count)(table, indices), emit
-
-
-@_operation
-def dot_pairs(_: Any, left: Any, right: Any) -> Any:
+def dot_pairs(left: Lanes, right: Lanes) -> Lanes:
     """Of two int16 vectors: the products of lanes 2i and 2i + 1, added, as int32."""
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        a, b = (builder.sext(value, ir.VectorType(_INDEX, left.count)) for value in values)
-        products, kind = builder.mul(a, b), ir.VectorType(_INDEX, left.count // 2)
-        lanes = (ir.Constant(kind, list(range(start, left.count, 2))) for start in (0, 1))
-        return builder.add(*(builder.shuffle_vector(products, products, chosen) for chosen in lanes))
 
-    return Vector(types.int32, left.count // 2)(left, right), emit
-
-
-@_operation
-def shuffle(_: Any, vector: Any, start: Any, step: Any) -> Any:
+def shuffle(vector: Lanes, start: int, step: int) -> Lanes:
     """Lane i becomes lane `start` + i * `step`, counted round the vector. Both are constants."""
-    if not isinstance(start, types.IntegerLiteral) or not isinstance(step, types.IntegerLiteral):
-        return None
-    lanes = [(start.literal_value + lane * step.literal_value) % vector.count for lane in range(vector.count)]
-    return vector(vector, start, step), lambda _, builder, __, values: builder.shuffle_vector(
-        values[0], values[0], ir.Constant(ir.VectorType(_INDEX, vector.count), lanes)
-    )
 
 
-@_operation
-def first_lane(_: Any, vector: Any) -> Any:
-    return vector.dtype(vector), lambda _, builder, __, values: builder.extract_element(values[0], _INDEX(0))
+def first_lane(vector: Lanes) -> Any:
+    """Lane 0, as a scalar."""
 
 
-@_operation
-def square_root(_: Any, vector: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kind, name = values[0].type, f"llvm.sqrt.v{vector.count}f{vector.dtype.bitwidth}"
-        return builder.call(cgutils.get_or_insert_function(builder.module, ir.FunctionType(kind, [kind]), name), values)
-
-    return vector(vector), emit
-
-
-def _overload_operator(function: Any, signed: str, unsigned: str, real: str, comparison: str = "") -> None:
-    @_operation
-    def apply(_: Any, left: Any, right: Any) -> Any:
-        vector = left if isinstance(left, Vector) else right
-        is_real = isinstance(vector.dtype, types.Float)
-
-        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            sides = [_spread(context, builder, values[i], signature.args[i], vector) for i in (0, 1)]
-            method = getattr(builder, real if is_real else signed if vector.dtype.signed else unsigned)
-            if comparison:
-                return method(comparison, *sides)
-            return method(*sides, flags=("contract",)) if is_real else method(*sides)
-
-        return (Vector(types.boolean, vector.count) if comparison else vector)(left, right), emit
-
-    @overload(function, **_INLINED)
-    def _(left: Any, right: Any) -> Any:
-        if len({side for side in (left, right) if isinstance(side, Vector)}) == 1:
-            return lambda left, right: apply(left, right)
-        return None
-
-
-_overload_operator(operator.add, "add", "add", "fadd")
-_overload_operator(operator.sub, "sub", "sub", "fsub")
-_overload_operator(operator.mul, "mul", "mul", "fmul")
-_overload_operator(operator.truediv, "", "", "fdiv")
-_overload_operator(operator.and_, "and_", "and_", "")
-_overload_operator(operator.xor, "xor", "xor", "")
-_overload_operator(operator.rshift, "ashr", "lshr", "")
-_overload_operator(operator.gt, "icmp_signed", "icmp_unsigned", "fcmp_ordered", ">")
-_overload_operator(operator.ge, "icmp_signed", "icmp_unsigned", "fcmp_ordered", ">=")
-
-
-@overload(max, **_INLINED)
-def _maximum(left: Any, right: Any) -> Any:
-    return (lambda left, right: where(left > right, left, right)) if isinstance(left, Vector) else None
-
-
-@overload(min, **_INLINED)
-def _minimum(left: Any, right: Any) -> Any:
-    return (lambda left, right: where(left > right, right, left)) if isinstance(left, Vector) else None
-
-
-@overload(abs, **_INLINED)
-def _absolute(value: Any) -> Any:
-    return (lambda value: where(value >= 0, value, 0 - value)) if isinstance(value, Vector) else None
+def square_root(vector: Lanes) -> Lanes:
+    """Of floats."""
 
 
 def aligned(size: int, dtype: type) -> np.ndarray:
-    """Zeros that begin on a cache line. Pages that are never touched take no memory."""
+    """For Python: zeros that begin on a cache line. Pages that are never touched take no memory."""
     memory = np.zeros(size * np.dtype(dtype).itemsize + 64, np.uint8)
     start = -memory.ctypes.data % 64
     return memory[start : len(memory) - 64 + start].view(dtype)

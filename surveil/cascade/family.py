@@ -10,10 +10,9 @@ from dataclasses import dataclass, fields
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-from numba.extending import overload
 
 from surveil.cascade.ellipsoid import Rotation
-from surveil.jit import OPTIONS
+from surveil.jit import overload
 
 
 class Geometry(NamedTuple):
@@ -107,7 +106,7 @@ def implements(generic: Callable[..., Any], tables: type) -> Callable[[Any], Any
             weak = first.types[0] if generic is sieve else first
             return function if weak.instance_class is tables else None
 
-        overload(generic, jit_options=OPTIONS | {"forceinline": generic is sieve}, strict=False)(choose)
+        overload(generic, choose, inlined=generic is sieve)
         return function
 
     return register

@@ -60,7 +60,7 @@ class Verifier:
 
 def places(boxes: np.ndarray, side: int, face: int) -> np.ndarray:
     """For `cut`: squares of `side` pixels around the boxes, in which the root of each box's area is `face` pixels."""
-    return np.column_stack(_place.py_func(boxes.T, side, face))
+    return np.column_stack(_place.function(boxes.T, side, face))
 
 
 @kernel

@@ -1,10 +1,10 @@
-import numba
 import numpy as np
 import pytest
 
 from surveil.boxes import areas, f_overlap, intersections, iou
 from surveil.detection.merging import BOX, CASCADE, COVERED, LOGIT, SAME, TEMPERATURE, merge, rank, suppress
 from surveil.detection.verifier import shortlist
+from surveil.jit import kernel
 
 
 def scattered(seed, count=400):
@@ -68,5 +68,5 @@ def test_ranking_is_a_stable_sort(count):
     boxes, logits = scattered(0, count)
     candidates = numbered(boxes, logits.round())
     expected = candidates[np.argsort(-logits.round(), kind="stable")]
-    numba.njit(rank.py_func)(candidates)  # Python cannot call a routine
+    kernel(rank.function)(candidates)  # Python cannot call a routine
     assert (candidates == expected).all()
