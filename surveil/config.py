@@ -1,17 +1,14 @@
-"""A settings file, read into each part's frozen settings."""
+"""All the settings: the frozen settings of each part, from a file or the defaults."""
 
-import re
 from collections.abc import Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any, Literal, Self
 
-import yaml
 from pydantic import Field, model_validator
 
 from surveil.credentials import redact
 from surveil.detection.settings import DetectorSettings
-from surveil.errors import SettingsError
 from surveil.log.settings import LogSettings, MetricsSettings, MqttSettings
 from surveil.monitor.settings import (
     CaptureSettings,
@@ -21,8 +18,6 @@ from surveil.monitor.settings import (
     TrackerSettings,
     require_distinct,
 )
-
-MAX_BYTES = 1_000_000
 
 
 class Config(Layout):
@@ -68,46 +63,12 @@ class Config(Layout):
         return next(chain(named, inside), self)
 
 
-class _Loader(yaml.SafeLoader):
-    """Refuses a repeated key, of which PyYAML would silently keep the last."""
-
-    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
-        node = super().compose_mapping_node(anchor)
-        seen = set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode):
-                if key.value in seen:
-                    raise yaml.MarkedYAMLError(problem=f"{key.value} is set twice", problem_mark=key.start_mark)
-                seen.add(key.value)
-        return node
-
-
 def load_config(path: Path | str | None = None) -> Config:
     """The settings in a YAML file over the defaults; with no file, the defaults."""
     if path is None:
         return Config()
-    try:
-        with Path(path).open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise SettingsError(f"{path}: {error.strerror}") from None
-    if len(data) > MAX_BYTES:
-        raise SettingsError(f"{path}: a settings file may hold at most {MAX_BYTES:,} bytes")
-    try:
-        values = yaml.load(data, _Loader)
-    except yaml.MarkedYAMLError as error:
-        # PyYAML quotes from the file, and what it quotes may be a password.
-        problem = re.sub(r""" ?(['"]).{3,}\1""", "", error.problem or "not YAML")
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise SettingsError(f"{path}{line}: {problem}") from None
-    except yaml.YAMLError:
-        raise SettingsError(f"{path}: not UTF-8 text") from None
-    except ValueError as error:  # a date such as 2026-13-01
-        raise SettingsError(f"{path}: {error}") from None
-    except RecursionError:
-        raise SettingsError(f"{path}: nested too deeply") from None
-    if not isinstance(values, dict | None):
-        raise SettingsError(f"{path}: expected settings as 'key: value' lines")
+    from surveil.config_file import read_values  # the defaults should not wait for PyYAML
+
     # A section whose lines are all commented out reads as null.
-    given = {key: v for key, v in (values or {}).items() if v is not None or key not in Config.model_fields}
+    given = {key: v for key, v in read_values(path).items() if v is not None or key not in Config.model_fields}
     return Config.parse(given, str(path))

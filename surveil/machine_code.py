@@ -54,8 +54,7 @@ def read(path: Path | None) -> Code | None:
         data = path.read_bytes() if path else b""
         if data[:_CHECKSUM] == source_hash(data[_CHECKSUM:]):
             code = Code(*marshal.loads(data[_CHECKSUM:]))
-            _new_engine().close()  # until it has made one, LLVM does not see this process's symbols
-            return code if all(map(llvm.address_of_symbol, code.needs)) else None
+            return code if all(map(_available, code.needs)) else None
     return None
 
 
@@ -84,6 +83,12 @@ def target_machine() -> llvm.TargetMachine:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     return llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(jit=True)
+
+
+@cache
+def _available(symbol: str) -> bool:
+    with _new_engine():  # until it has made one, LLVM does not see this process's symbols
+        return bool(llvm.address_of_symbol(symbol))
 
 
 def _new_engine() -> llvm.ExecutionEngine:

@@ -19,12 +19,11 @@ from surveil.results import Track
 RATE = 5  # looks a second: at the frames that the schedule reads too, by default
 COLUMNS = 96  # cells along the picture's longer side
 CONTRAST = 10  # grey levels by which a cell must change
-MIN_CELLS = 6
+MIN_SQUARES = 2  # of 2 by 2 changed cells; they may overlap
 MIN_LOOKS = 3  # in a row: a lamp, a keyframe and a ticking clock each change only one
 PAUSE = 2.0  # seconds of stillness that end a span
 BODY = 3.0  # face widths to either side of a visit in which motion is its own
 _BLACK = np.float32(8)  # added to a cell, so that a dark one has a gain too
-_BLOCK = np.ones((2, 2), np.uint8)
 
 
 class Activity:
@@ -42,6 +41,7 @@ class Activity:
         """Compile or load the kernels now, and not at the first frames."""
         blank = np.zeros((SMALLEST, SMALLEST), np.uint8)
         _compare(cell_means(Frame(0, 0, lambda _: blank)), 1, blank, blank, blank)
+        _enough(blank)
 
     def update(self, frame: Frame, visits: Sequence[Track], counter: Counter) -> tuple[float, float] | None:
         """The start and stop of the present span, if this frame begins or lengthens one."""
@@ -76,7 +76,7 @@ class Activity:
             left, right = (x + width * (0.5 - BODY)) / cell, (x + width * (0.5 + BODY)) / cell
             changed[:, max(0, int(left)) : max(0, int(right) + 1)] = 0
         counter.blank_masks(changed)
-        return cv2.countNonZero(cv2.morphologyEx(changed, cv2.MORPH_OPEN, _BLOCK)) >= MIN_CELLS
+        return _enough(changed)
 
 
 def _samples(frame: Frame, rows: int, columns: int) -> tuple[np.ndarray, int]:
@@ -114,16 +114,21 @@ def _excess(now: int, before: int, gain: float) -> np.float32:
 
 @routine
 def _differ(now: np.ndarray, before: np.ndarray, gain: float, changed: np.ndarray) -> bool:
-    """Mark the cells that the gain does not explain. Do they fill two squares of 2 by 2, as MIN_CELLS do?"""
+    """Mark the cells that the gain does not explain. Are they enough?"""
     most = np.float32(CONTRAST * max(gain, 1))
     for y in range(len(now)):
         for x in range(now.shape[1]):
             changed[y, x] = abs(_excess(now[y, x], before[y, x], gain)) > most
+    return _enough(changed)
+
+
+@kernel
+def _enough(changed: np.ndarray) -> bool:
     squares = 0
-    for y in range(len(now) - 1):
-        for x in range(now.shape[1] - 1):
+    for y in range(len(changed) - 1):
+        for x in range(changed.shape[1] - 1):
             squares += changed[y, x] & changed[y, x + 1] & changed[y + 1, x] & changed[y + 1, x + 1]
-    return squares >= 2
+    return squares >= MIN_SQUARES
 
 
 @routine

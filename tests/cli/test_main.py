@@ -23,7 +23,7 @@ def test_a_photo_and_a_headless_run_import_only_what_they_need(tmp_path):
     assert not {"av", "PyQt6", "rich", "scipy.optimize"} & imported_by(command(["detect", photo]))
     assert not {"PyQt6", "surveil.training"} & imported_by(command(["run", photo, "--headless", "--no-log"]))
     cached = imported_by(command(["run", photo, "--headless", "--no-log"]))
-    assert not {"scipy.optimize", "numba"} & cached
+    assert not {"scipy.optimize", "numba", "yaml"} & cached
 
 
 @pytest.mark.parametrize("command", COMMANDS)
