@@ -15,7 +15,7 @@ __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
-    """Import on first use, so that `surveil --help` does not wait for numba."""
+    """Import on first use, so that `surveil --help` does not wait for the detector."""
     if name not in _HOMES:
         raise AttributeError(f"module 'surveil' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)

@@ -107,8 +107,8 @@ def test_a_call_keeps_no_reference():
     for _ in range(100):
         weighted_sum(table), echo(number)
     assert list(map(sys.getrefcount, (table, number, NotImplemented))) == before
-    result = echo(number)
-    assert sys.getrefcount(result) == 2
+    result, fresh = echo(number), number + 1
+    assert sys.getrefcount(result) == sys.getrefcount(fresh)
 
 
 def test_a_kernel_runs_without_the_gil():

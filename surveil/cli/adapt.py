@@ -33,7 +33,7 @@ def adapt(output: Path, model: str, mask: tuple[float, ...] | None, **options: A
 
     Nothing is boosted: the faces and backgrounds only set its posterior, its thresholds and the scale of its scores.
     """
-    from surveil.cascade.storage import load_model, save_model  # --help should not wait for numba
+    from surveil.cascade.storage import load_model, save_model  # --help should not wait for the detector
     from surveil.training import adaptation
     from surveil.training.data import TrainingData
 

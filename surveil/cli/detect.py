@@ -44,7 +44,7 @@ def detect(paths: tuple[str, ...], config: Config, eyes: bool, attributes: tuple
 
 def _describer(config: Config, eyes: bool, attributes: tuple[str, ...]) -> Callable[[np.ndarray], list[dict[str, Any]]]:
     """From a picture to the `faces` of its line."""
-    from surveil.detection.attributes import AttributeClassifier  # --help should not wait for numba
+    from surveil.detection.attributes import AttributeClassifier  # --help should not wait for the detector
     from surveil.detection.detector import Detector
     from surveil.detection.eyes import EyeLocator
 

@@ -161,7 +161,7 @@ def _detectors(
     names = _distinct([Path(path).stem for path in (*models, *saved)], [*models, *saved])
     detectors: dict[str, Callable[[LabelledSet], Measured]] = {}
     for (name, model), mode in product(zip(names, models, strict=False), modes):
-        from surveil.cascade.storage import load_model  # scoring a file should not wait for numba
+        from surveil.cascade.storage import load_model  # scoring a file should not wait for the detector
 
         chosen = config.override("detector", {"model": model, "mode": mode})
         live = _Live(f"{name} {mode}" if len(modes) > 1 else name, load_model(model), chosen, criterion)

@@ -42,7 +42,7 @@ def experiments(
     SETS holds the labelled sets cmu, masks, sunglasses and pose, and the sequence doorway. Only the training data
     trains cascades and sets thresholds. After an interruption, the same command goes on from the last measurement.
     """
-    from surveil.cascade.storage import load_model, shipped_models  # --help should not wait for numba
+    from surveil.cascade.storage import load_model, shipped_models  # --help should not wait for the detector
     from surveil.experiments.lab import Lab
     from surveil.experiments.notebook import Notebook
     from surveil.experiments.programme import run

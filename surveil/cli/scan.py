@@ -50,7 +50,7 @@ def scan(
     The log can be read meanwhile. A scan that was stopped goes on where it was, and nothing is added twice. A file
     that cannot be read is reported, the rest go on, and the exit status is 1.
     """
-    from surveil.scanning.job import Job  # --help should not wait for numba
+    from surveil.scanning.job import Job  # --help should not wait for the detector
 
     if start and clock:
         raise SettingsError("--start and --clock exclude each other")

@@ -33,7 +33,7 @@ def train(output: Path, levels: int | None, attribute: str | None, **options: An
 
     Progress is kept in OUTPUT.checkpoint: after an interruption, the same command goes on from the last level.
     """
-    from surveil.training.build import build  # --help should not wait for numba
+    from surveil.training.build import build  # --help should not wait for the detector
 
     goals = {name: goal for name in ("detection", "false_positive") if (goal := options.pop(name)) is not None}
     flags = {

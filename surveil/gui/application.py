@@ -91,7 +91,7 @@ def responsive(window: Window) -> Iterator[None]:
 
 @contextmanager
 def _short_collections() -> Iterator[None]:
-    """The garbage collector stops every thread while it walks the objects of numba, SciPy and Qt.
+    """The garbage collector stops every thread while it walks the objects of numpy, SciPy and Qt.
 
     So what is there now, and whatever survives a slow collection, as after compiling, is not walked again.
     """
