@@ -54,6 +54,7 @@ def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls. It releases the GIL, allocates nothing and checks no bounds.
 
     It takes numbers, None, arrays and tuples of these, by position. It gives None, a number or a tuple of numbers.
+    It must not call what needs numba's helpers at run time, such as `reshape`, or the cache will not serve it.
     """
     return Kernel(function)
 

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from surveil import machine_code
 from surveil.cli import main
 from tests import scenes, servers
 
@@ -14,6 +15,16 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 with suppress(ImportError):  # pytest-qt would end the whole run on a server that lacks libGL
     import_module("PyQt6.QtWidgets")
     pytest_plugins = ["pytestqt.plugin"]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def kernels_do_without_numba():
+    """One that calls numba's helpers, as `reshape` does, would be compiled again in every run."""
+    link, needs = machine_code.link, set()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(machine_code, "link", lambda code: needs.update(code.needs) or link(code))
+        yield
+    assert not [name for name in needs if name.startswith(("numba_", "NRT_"))]
 
 
 @pytest.fixture(scope="session")

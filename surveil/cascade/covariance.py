@@ -109,11 +109,13 @@ def regions(subwindows: np.ndarray, pitch: int) -> np.ndarray:
 
 @inline
 def _features(pixels: np.ndarray, x: int, y: int) -> Lanes:
-    flat, pitch = pixels.reshape(-1), pixels.shape[1]
+    pitch = pixels.shape[1]
     at = (y + 1) * pitch + x + 1
-    total = load(_FILTERS, 0, 8) * x + load(_FILTERS, 8, 8) * y + load(_FILTERS, 16, 8) * fetch(flat, at)
-    total = total + load(_FILTERS, 24, 8) * fetch(flat, at - 1) + load(_FILTERS, 32, 8) * fetch(flat, at + 1)
-    total = total + load(_FILTERS, 40, 8) * fetch(flat, at - pitch) + load(_FILTERS, 48, 8) * fetch(flat, at + pitch)
+    total = load(_FILTERS, 0, 8) * x + load(_FILTERS, 8, 8) * y + load(_FILTERS, 16, 8) * fetch(pixels, at)
+    total = total + load(_FILTERS, 24, 8) * fetch(pixels, at - 1) + load(_FILTERS, 32, 8) * fetch(pixels, at + 1)
+    total = (
+        total + load(_FILTERS, 40, 8) * fetch(pixels, at - pitch) + load(_FILTERS, 48, 8) * fetch(pixels, at + pitch)
+    )
     total = where(load(_ABSOLUTE, 0, 8) > 0, abs(total), total) >> 2
     return convert(max(min(total, load(_LIMITS, 0, 8)), -128), np.int32)
 

@@ -48,7 +48,7 @@ class TreeLearner:
             x, y, width, height = subwindow // CELL
             tried = rng.permutation(grid[y : y + height, x : x + width].ravel())[:TRIED]
             nodes = np.tile([tried[0], NEVER], (NODES, 1))
-            z = _grow(columns, faces, tried, level.depth, nodes, (keys, counts, np.empty(LEAVES // 2)))
+            z = _grow(columns, faces, tried, level.depth, nodes, (keys, counts, counts.ravel(), np.empty(LEAVES // 2)))
             best = min(best, (z, subwindow, nodes), key=lambda found: found[0])
         _, subwindow, nodes = best
         tree = _blank(subwindow)
@@ -94,8 +94,7 @@ def _grow(
     columns: np.ndarray, faces: np.ndarray, tried: np.ndarray, depth: int, nodes: np.ndarray, scratch: tuple
 ) -> float:
     """Fill `nodes` with a feature and a split each, one layer at a time, and give the tree's Z."""
-    keys, counts, lowest = scratch
-    flat = counts.reshape(-1)
+    keys, counts, flat, lowest = scratch
     for i in range(len(keys)):
         keys[i] = faces[i] * BINS  # where the sample's histogram begins: by node of this layer, then by class
     z = np.inf
