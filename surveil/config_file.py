@@ -1,4 +1,4 @@
-"""Reading a settings file's YAML. No message quotes the file, which may hold passwords."""
+"""Reading a settings file's YAML. What PyYAML quotes from it is left out of messages: it may be a password."""
 
 import re
 from pathlib import Path
@@ -36,7 +36,7 @@ def read_values(path: Path | str) -> dict[Any, Any]:
     try:
         values = yaml.load(data, _Loader)
     except yaml.MarkedYAMLError as error:
-        problem = re.sub(r""" ?(['"]).{3,}\1""", "", error.problem or "not YAML")  # what PyYAML quotes
+        problem = re.sub(r""" ?(['"]).{3,}\1""", "", error.problem or "not YAML")
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise SettingsError(f"{path}{line}: {problem}") from None
     except yaml.YAMLError:
