@@ -1,6 +1,7 @@
 """The faces found in one picture, as columns."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
@@ -27,6 +28,7 @@ class Detections:
             raise ValueError("the columns of Detections differ in length")
 
     @classmethod
+    @cache  # most scans find nothing, and there is nothing in it to change
     def empty(cls) -> Self:
         return cls(np.empty((0, 4)), np.empty(0), np.empty(0, int), np.empty(0, str))
 

@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +47,7 @@ class Kernel(Routine):
             from surveil.compiler.kernels import compile_kernel
 
             machine_code.write(path, code := compile_kernel(self, arguments))
-        return partial(machine_code.link(code), tuple(classes))
+        return machine_code.link(code, tuple(classes))
 
 
 def kernel(function: Callable[..., Any]) -> Any:

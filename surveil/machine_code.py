@@ -16,10 +16,20 @@ import llvmlite.binding as llvm
 from surveil.replacing import replacing
 
 ENTRY = "surveil_entry"
-_ENTRY_TYPE = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object, ctypes.py_object)
+_ONE_ARGUMENT = 0x8  # METH_O
+_NEW_FUNCTION = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p)
 _PACKAGE = Path(__file__).parent
 _SHARED = "jit.py", "lanes.py", "machine_code.py", "compiler/*.py", "cascade/*.py", "detection/*.py"
 _CHECKSUM = len(source_hash(b""))
+
+
+class _Method(ctypes.Structure):
+    """PyMethodDef, which is part of Python's stable binary interface."""
+
+    _fields_ = ("name", ctypes.c_char_p), ("code", ctypes.c_void_p), ("flags", ctypes.c_int), ("doc", ctypes.c_char_p)
+
+
+_methods: list[_Method] = []  # a function does not own its definition
 
 
 class Code(NamedTuple):
@@ -68,15 +78,15 @@ def write(path: Path | None, code: Code) -> None:
                 draft.write_bytes(source_hash(data) + data)
 
 
-def link(code: Code) -> Callable[[tuple, tuple], Any]:
-    """The code's entry. It has an engine of its own, because names from different compilations may clash."""
+def link(code: Code, classes: tuple) -> Callable[[tuple], Any]:
+    """The code's entry as a built-in function. It has an engine of its own, because compilations' names may clash."""
     engine = _new_engine()
     for data in code.objects:
         engine.add_object_file(llvm.ObjectFileRef.from_data(data))
     engine.finalize_object()
-    address = engine.get_function_address(ENTRY)
+    _methods.append(method := _Method(b"kernel", engine.get_function_address(ENTRY), _ONE_ARGUMENT))
     engine.detach()  # never freed: a thread may still be in the code as Python ends
-    return _ENTRY_TYPE(address)
+    return _NEW_FUNCTION(("PyCFunction_NewEx", ctypes.pythonapi))(ctypes.byref(method), classes, None)
 
 
 def target_machine() -> llvm.TargetMachine:

@@ -22,7 +22,7 @@ def kernels_do_without_numba():
     """One that calls numba's helpers, as `reshape` does, would be compiled again in every run."""
     link, needs = machine_code.link, set()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(machine_code, "link", lambda code: needs.update(code.needs) or link(code))
+        patch.setattr(machine_code, "link", lambda code, classes: needs.update(code.needs) or link(code, classes))
         yield
     assert not [name for name in needs if name.startswith(("numba_", "NRT_"))]
 

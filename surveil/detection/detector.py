@@ -97,8 +97,10 @@ class Detector:
         merged = perf_counter()
         kit = self._verifier.kit if self._verifier else None
         found = found[: _decide(kit, octaves, found, np.empty_like(found), fewest, float(self.settings.min_score))]
-        boxes, scores, cascades = found[:, BOX].copy(), found[:, LOGIT].copy(), found[:, CASCADE].astype(int)
         seconds["merge"], seconds["verify"] = merged - started, perf_counter() - merged
+        if not len(found):
+            return Detections.empty()
+        boxes, scores, cascades = found[:, BOX].copy(), found[:, LOGIT].copy(), found[:, CASCADE].astype(int)
         return Detections(boxes, scores, self._yaws[cascades], self._occlusions[cascades])
 
     def _scan_tiles(self, octaves: Octaves, tiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
