@@ -1,12 +1,12 @@
 """The `surveil` command. Each subcommand is the function of its own name in the module of that name."""
 
-import atexit
 import gc
 import io
 import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 
 import click
@@ -31,12 +31,24 @@ COMMANDS = {
 }
 
 
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """For imports: what they make lasts, and the garbage collector would look through it many times."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name) if cmd_name in COMMANDS else None
+        with uncollected():
+            return getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name) if cmd_name in COMMANDS else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
@@ -64,8 +76,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")  # failures get our one line, not OpenCV's as well
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin on the detector's cores
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # it would read the metadata of every installed package
-    gc.set_threshold(20_000)  # the imports make many objects and no garbage,
-    atexit.register(gc.freeze)  # and nothing is gained by looking through them again at the end
+    gc.set_threshold(20_000)  # later imports too make many objects and no garbage
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # results are UTF-8 in any locale
     arguments = sys.argv[1:] if arguments is None else list(arguments)

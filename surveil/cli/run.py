@@ -1,6 +1,5 @@
 """`surveil run`: the pipeline, with or without the window."""
 
-import gc
 import logging
 import signal
 from collections import deque
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from surveil.cli import uncollected
 from surveil.cli.options import SETTINGS_FILE, Command, db_option, detector_options
 from surveil.config import Config
 from surveil.errors import SettingsError
@@ -69,7 +69,7 @@ def run_session(
     config: Config, sources: Sequence[str], windowed: bool, jsonl: str | None, scratch: bool = False
 ) -> int:
     """Run to the end, or until told to stop, and return the exit status. `scratch` sources will not outlast it."""
-    with _uncollected():
+    with uncollected():
         from surveil.session import Session  # --help should not wait for this
 
     if jsonl and Path(jsonl).exists():
@@ -103,17 +103,6 @@ def _outputs(config: Config, jsonl: str | None, quiet: bool = False) -> "list[Si
     if config.log.db and not quiet:
         log.info("Logging to %s, %s face pictures.", config.log.db, "without" if config.log.counts_only else "with")
     return [JsonLines(jsonl), Summary()] if jsonl else [Summary()]
-
-
-@contextmanager
-def _uncollected() -> Iterator[None]:
-    """For imports: what they make lasts, and the garbage collector would look through it many times."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 @contextmanager

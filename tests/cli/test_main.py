@@ -26,6 +26,22 @@ def test_a_photo_and_a_headless_run_import_only_what_they_need(tmp_path):
     assert not {"scipy.optimize", "numba", "yaml"} & cached
 
 
+@pytest.mark.parametrize(("ending", "status"), [("3", 3), ("1 / 0", 1), ("sys.exit(4)", 4)])
+def test_the_process_ends_after_its_threads_and_exit_handlers_with_all_its_output(ending, status):
+    code = f"""
+import atexit, sys, threading, surveil.cli, surveil.__main__
+def main():
+    print("a", end="")
+    threading.Timer(0.05, print, "b", dict(end="")).start()
+    atexit.register(print, "c", end="")
+    return {ending}
+surveil.cli.main = main
+sys.exit(surveil.__main__.run())
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (status, "abc")
+
+
 @pytest.mark.parametrize("command", COMMANDS)
 def test_each_command_has_help(surveil, command):
     done = surveil(command, "--help")
