@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from datetime import datetime
 from time import monotonic, thread_time
@@ -38,13 +38,13 @@ class Notice(NamedTuple):
 class Delivery(NamedTuple):
     """A frame, how many were dropped just before it, and the packets of them all.
 
-    skipped: how many came before it that were not wanted. before: the last of those.
+    skipped: the times of those before it that were not wanted. before: the last of those.
     """
 
     frame: Frame
     dropped: int
     packets: tuple[Packet, ...]
-    skipped: int = 0
+    skipped: Sequence[float] = ()
     before: Frame | None = None
 
 
@@ -128,7 +128,8 @@ class Capture:
                 item = self._pop(max_age) or next(self._items, None)
         self._excess += worked
         if isinstance(item, Delivery):
-            self._excess = min(max(self._excess - LIGHT * item.frame.seconds * (1 + item.skipped), -CREDIT), CREDIT)
+            decoding = item.frame.seconds * (1 + len(item.skipped))
+            self._excess = min(max(self._excess - LIGHT * decoding, -CREDIT), CREDIT)
             if self._ahead != (self._excess > 0):
                 with self._room:
                     self._ahead = not self._ahead
@@ -155,7 +156,7 @@ class Capture:
             return False
         self._inbox.popleft()
         dropped, packets = old.dropped + new.dropped + 1, (old.packets + new.packets)[-MAX_PACKETS:]
-        self._inbox[0] = new._replace(dropped=dropped, packets=packets, skipped=old.skipped + new.skipped)
+        self._inbox[0] = new._replace(dropped=dropped, packets=packets, skipped=[*old.skipped, *new.skipped])
         return True
 
     def _put(self, item: Delivery | Notice) -> None:
@@ -210,7 +211,8 @@ class Capture:
         self._clock.restart()
         epoch = self._start.timestamp() if self._start else now()
         began: float | None = None
-        skipped, before, failure = 0, None, None
+        skipped: list[float] = []
+        before, failure = None, None
         try:
             with closing(self.source.frames()) as frames:
                 for frame in frames:
@@ -223,17 +225,18 @@ class Capture:
                             self._stopping.wait(began + frame.time - monotonic())
                             frame.arrived = monotonic()
                     if frame.time < self.wanted_from:
-                        skipped, before = skipped + 1, frame
+                        skipped.append(frame.time)
+                        before = frame
                         continue
                     if self._stopping.is_set():
                         return
                     self._size_inbox(*frame.shape)
                     yield Delivery(frame, 0, frame.packets, skipped, before)
-                    skipped, before = 0, None
+                    skipped, before = [], None
         except Exception as error:
             failure = error
         if before:
-            yield Delivery(before, 0, before.packets, skipped - 1)
+            yield Delivery(before, 0, before.packets, skipped[:-1])
         if failure:
             raise failure
 

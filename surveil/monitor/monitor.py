@@ -1,6 +1,6 @@
 """Everything that happens to one source's frames, with no threads: `plan`, the detector's scan, then `step`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import count
 from time import monotonic, perf_counter
 from time import time as now
@@ -164,13 +164,14 @@ class Monitor:
 
     def rests_until(self) -> float:
         """After a step: the time before which frames need only be counted, by `skip`."""
-        if not self._schedule or not self._tracker.empty:
+        if not self._schedule or not self._tracker.rests(self._time):
             return 0.0
         return min(self._schedule.rests_until(self._time), self._activity.rests_until()) - ROUNDING
 
-    def skip(self, count: int, last: Frame | None) -> None:
-        """Take frames of a rest. The `last` of them may be compared with the next."""
-        self._processed += count
+    def skip(self, times: Sequence[float], last: Frame | None) -> None:
+        """Take frames of a rest, by their `times`. The `last` of them may be compared with the next."""
+        self._processed += len(times)
+        self._tracker.wait(times[:-1] if last else times)
         if last and self._schedule and last.shape == self._shape:
             self._schedule.plan(last, [], [])
             self._tracker.update(last, _UNSCANNED.faces)

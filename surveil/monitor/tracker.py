@@ -1,7 +1,7 @@
 """From faces to visits. Every limit is in seconds or face widths, never in frames or pixels."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import count
 from math import hypot, log
 from typing import NamedTuple
@@ -28,6 +28,7 @@ RELINK_REACH = 2.5  # widths from its expected place within which a hidden visit
 SAME_FACE = 0.55  # widths within which two boxes are on one head
 HEAD = 1.0  # widths from a clear face within which a weak one is more likely its ear or hair
 WALKING = 0.7  # widths a second
+LONGEST_FRAME = 0.1  # seconds of evidence that one frame can stand for
 MIN_DETECTIONS = 3
 MIN_MOVES = 2  # frames in a row that must show movement
 BACKLOG = 300  # sightings kept from before confirmation
@@ -77,6 +78,10 @@ class _Trail:
         # A new dictionary each time, because snapshots share it.
         self.cascades = {**self.cascades, sighting.cascade: self.cascades.get(sighting.cascade, 0) + 1}
 
+    def fade(self, elapsed: float) -> None:
+        """A frame has brought no evidence."""
+        self.evidence = max(0.0, self.evidence - 0.1 * min(elapsed, LONGEST_FRAME))
+
     def walked_out(self, height: int, width: int) -> bool:
         """Was it about to pass the picture's edge? Whoever appears there next is a new visit."""
         x, y, _ = self.motion.predict(self.last.time + FOLLOW_SECONDS)
@@ -112,22 +117,23 @@ class Tracker:
         self._interval = 0.0  # between recent frames
         self._one_miss, self._follow = 0.0, FOLLOW_SECONDS
 
-    @property
-    def empty(self) -> bool:
-        """Whether it holds no track of any kind."""
-        return not self._trails
+    def rests(self, time: float) -> bool:
+        """Whether it holds only static faces, and follows none of them."""
+        return not self._trails or (all(trail.static for trail in self._trails) and not self.spots(time)[0])
+
+    def wait(self, times: Sequence[float]) -> None:
+        """While it `rests`: take frames that were not scanned, more cheaply than `update` would."""
+        for time in times if self._trails else ():
+            elapsed = self._advance(time)
+            for trail in self._trails:
+                trail.fade(elapsed)
 
     def update(self, frame: Frame, faces: Detections) -> Step:
         """Take the next frame's faces, best first, including the weak ones."""
         time = frame.time
-        elapsed = 0.0 if self._time is None else time - self._time
-        self._time, self._tick = time, self._tick + 1
+        elapsed = self._advance(time)
         if not self._trails and not len(faces):
             return Step([], [], [], [], [])
-        memory = 0.8 if self._trails and self._tick > 2 else 0  # so frames with nobody in them can be left out
-        self._interval = memory * self._interval + (1 - memory) * min(elapsed, 1.0)
-        self._one_miss = 2.5 * self._interval  # at a low frame rate, one miss must not lose a face
-        self._follow = max(FOLLOW_SECONDS, self._one_miss)
         ended = self._expire(time, *frame.shape)
         rows = zip(faces.boxes.tolist(), faces.scores.tolist(), faces.cascades, strict=True)
         seen = [Sighting(frame.index, time, tuple(box), score, cascade) for box, score, cascade in rows]
@@ -176,6 +182,16 @@ class Tracker:
         ended = [trail.snapshot("hidden") for trail in self._trails if trail.person is not None]
         self._trails = []
         return ended
+
+    def _advance(self, time: float) -> float:
+        """Go on to the next frame. Gives the seconds since the last."""
+        elapsed = 0.0 if self._time is None else time - self._time
+        self._time, self._tick = time, self._tick + 1
+        memory = 0.8 if self._trails and self._tick > 2 else 0  # so frames with nobody in them can be left out
+        self._interval = memory * self._interval + (1 - memory) * min(elapsed, 1.0)
+        self._one_miss = 2.5 * self._interval  # at a low frame rate, one miss must not lose a face
+        self._follow = max(FOLLOW_SECONDS, self._one_miss)
+        return elapsed
 
     def _state(self, trail: _Trail, time: float) -> TrackState:
         if trail.person is None:
@@ -239,9 +255,9 @@ class Tracker:
 
     def _weigh(self, trail: _Trail, frame: Frame, elapsed: float) -> bool:
         """Update an unconfirmed track's evidence; True when it is a person."""
-        seconds, found = min(elapsed, 0.1), trail.last_tick == self._tick
+        seconds, found = min(elapsed, LONGEST_FRAME), trail.last_tick == self._tick
         if not found or trail.last.score < self.min_score:
-            trail.evidence = max(0.0, trail.evidence - 0.1 * seconds)
+            trail.fade(elapsed)
         else:
             certainty = (trail.last.score - self.min_score + 1e-6) / (1 - self.min_score + 1e-6)
             trail.evidence = min(trail.evidence + seconds * (0.05 + certainty**2), 2 * self.settings.confirm_seconds)

@@ -26,6 +26,11 @@ def scene(time):
     return cv2.circle(image, (round(400 * (time - 4.5)), 280), 25, 0, -1)
 
 
+def hidden_statue(time):
+    """A face that stands still, is gone, and then comes back and walks. It is a static track until then."""
+    return scene(2.2 if time < 0.9 else 0 if time < 5 else 2.2 + max(time - 5.2, 0) / 4)
+
+
 class Film(Source):
     def __init__(self, times, pictures):
         super().__init__("film")
@@ -48,17 +53,20 @@ def facts(result):
     return result.time, result.records(), tracks, result.events, result.motion, result.counts, result.survivors
 
 
+@pytest.mark.parametrize("scene", [scene, hidden_statue])
 @pytest.mark.parametrize(("fps", "jitter", "search"), [(30, 0, 0.2), (12, 0, 0.2), (25, 0.45, 0.2), (25, 0, 0.33)])
-def test_the_frames_that_are_passed_over_had_nothing_to_say(monkeypatch, fps, jitter, search):
+def test_the_frames_that_are_passed_over_had_nothing_to_say(monkeypatch, scene, fps, jitter, search):
     times = (np.arange(6.5 * fps) + np.random.default_rng(0).uniform(0, 2 * jitter, int(np.ceil(6.5 * fps)))) / fps
-    film, tracker = Film(times.tolist(), list(map(scene, times))), {"search_seconds": search, "relink_seconds": 0.5}
+    film = Film(times.tolist(), list(map(scene, times)))
+    tracker = {"search_seconds": search, "relink_seconds": 0.5, "static_seconds": 0.5, "confirm_seconds": 0.4}
     every, some = (list(start(film, every_frame, monkeypatch, tracker=tracker)) for every_frame in (True, False))
     given = {result.processed for result in some}
     assert [facts(result) for result in every if result.processed in given] == list(map(facts, some))
     passed = [result for result in every if result.processed not in given]
     assert len(passed) > fps and not any(one.owners or one.events or one.motion or one.survivors for one in passed)
     assert some[-1].processed == len(times) and some[-1].time == times[-1]
-    assert some[-1].counts.total == 1 and any(result.motion for result in some)
+    assert some[-1].counts.total == 1
+    assert all(one.others for one in passed) if scene is hidden_statue else any(result.motion for result in some)
 
 
 def test_a_frame_of_another_size_may_come_in_a_rest(monkeypatch):
@@ -92,5 +100,5 @@ def test_a_live_source_counts_what_was_not_wanted_up_to_its_failure():
     while len(items) < 2:
         items += filter(None, [capture.take(3600)])
     capture.stop()
-    assert isinstance(items[0], Delivery) and (items[0].frame.index, items[0].skipped, items[0].dropped) == (8, 8, 0)
+    assert isinstance(last := items[0], Delivery) and (last.frame.index, len(last.skipped), last.dropped) == (8, 8, 0)
     assert items[1] == ("reconnecting", "cut")
