@@ -81,7 +81,7 @@ class Monitor:
         if self.schedules(detector):
             blank = np.zeros((SMALLEST, SMALLEST), np.uint8)
             schedule = Schedule(blank.shape, np.empty(0), False, (), TrackerSettings())
-            schedule.plan(Frame(0, 0.0, lambda _: blank), [], [])
+            schedule.plan(Frame(0, 0.0, lambda _: blank), [], [], [])
 
     def process(self, frame: Frame, detector: Scanner) -> Result:
         """`plan`, scan and `step` in one. The results are those of `Pipeline`, with any number of threads."""
@@ -173,7 +173,7 @@ class Monitor:
         self._processed += len(times)
         self._tracker.wait(times[:-1] if last else times)
         if last and self._schedule and last.shape == self._shape:
-            self._schedule.plan(last, [], [])
+            self._schedule.plan(last, [], [], [])
             self._tracker.update(last, _UNSCANNED.faces)
 
     def adjust(self, layout: Layout, min_score: float) -> None:

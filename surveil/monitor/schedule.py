@@ -36,6 +36,7 @@ HINT_SECONDS = 0.1  # for which a weak face is looked for again
 HINT_DOUBT = 0.15  # sizes by which it may have moved
 PROMISING = 0.2  # score below which a weak face gets one scan at all scales, and no more
 STIRRING = 0.4  # seconds after a change in which a weak face is a hint; wallpaper is not watched for ever
+STATIC_SECONDS = 1.0  # between scans of a static face that is not followed; if it stirs, the search finds it sooner
 BUSY = 0.1  # share of the picture that must change for the search to be worth spreading
 MOMENT = 0.05  # seconds in which no face moves by its own width
 GOLDEN = (5**0.5 - 1) / 2  # of a round between the turns of neighbouring scales
@@ -68,14 +69,14 @@ class Schedule:
         self._cover = Cover(widths, self._changes)
         self._turns = [-np.inf] * len(widths)  # when each scale may search again
         self._every_scale = np.ones(len(widths), np.bool_)
-        self._busy_until = self._look_due = self._refresh_due = -np.inf
+        self._busy_until = self._look_due = self._static_due = self._refresh_due = -np.inf
         self._quiet = False
         self._untouched: Frame | None = None  # the last frame, if it was, and came a MOMENT before a look
         self._hints: list[tuple[float, Spot]] = []
         self._spots: list[Spot] = []  # of the last plan
 
-    def plan(self, frame: Frame, followed: list[Spot], missing: list[Spot]) -> np.ndarray:
-        """The regions for the next frame, given where the tracker expects its faces and where it lost some."""
+    def plan(self, frame: Frame, followed: list[Spot], hidden: list[Spot], static: list[Spot]) -> np.ndarray:
+        """The regions for the next frame, given the tracker's `spots`."""
         time = frame.time + 1e-4  # rounding must not decide whether something is due
         looking = time >= self._look_due
         was_quiet, self._quiet = self._quiet, not (followed or self._hints or time < self._busy_until)
@@ -97,7 +98,10 @@ class Schedule:
             self._turns[scale] = (floor(time / self._round - phase) + 1 + phase) * self._round
         if looking:
             self._look_due = (time // self._round + 1) * self._round
-            spots += missing
+            spots += hidden
+            if time >= self._static_due:
+                self._static_due = (time // STATIC_SECONDS + 1) * STATIC_SECONDS
+                spots += static
         return self._cover(scales, np.array(list(map(self._reach, spots))) if spots else _NO_SPOTS)
 
     def rests_until(self, time: float) -> float:

@@ -161,21 +161,23 @@ class Tracker:
         of_faces = [None if owner is None else tracks[owner] for owner in owners]
         return Step(of_faces, list(tracks.values()), ended, [tracks[trail] for trail in arrived], sightings)
 
-    def spots(self, time: float) -> tuple[list[Spot], list[Spot]]:
-        """Where the faces that are being followed should be; and where the others were last.
+    def spots(self, time: float) -> tuple[list[Spot], list[Spot], list[Spot]]:
+        """Where the faces that are being followed should be; and where the hidden and the other static ones were last.
 
         A static face is not followed while it is weak: it is seldom a face, and no result shows it.
         """
-        followed, missing = [], []
+        followed, hidden, static = [], [], []
         sure = (1 + self.min_score) / 2
         for trail in self._trails:
             dormant = trail.static and not trail.moves and trail.last.score < self.min_score
             if time - trail.last.time <= self._follow and not dormant:
                 clear = trail.last.score >= sure and trail.last_tick == self._tick and time - trail.last.time <= FRESH
                 followed.append(trail.motion.last_spot() if trail.static else trail.motion.spot(time, clear))
+            elif trail.static:
+                static.append(trail.motion.last_spot())
             else:
-                missing.append(trail.motion.last_spot())
-        return followed, missing
+                hidden.append(trail.motion.last_spot())
+        return followed, hidden, static
 
     def finish(self) -> list[Track]:
         """End every visit: the source has stopped, or shows something else."""

@@ -128,6 +128,13 @@ def test_a_still_picture_is_scanned_only_to_refresh_it(detector):
     assert [i for i, plan in enumerate(plans) if len(plan)] == [0, 50, 100]
 
 
+def test_a_lost_static_face_is_looked_for_once_a_second_and_found_at_once_when_it_is_back(detector):
+    monitor, empty, seen = monitor_for({"tracker": {"static_seconds": 0.3}}), room(0), room(2, STANDS)
+    results = [monitor.process(frame_of(i, i / 25, empty if 20 <= i < 108 else seen), detector) for i in range(115)]
+    assert [i for i in range(45, 108) if results[i].survivors] == [50, 75, 100]
+    assert first_seen(results[108:]) - 108 / 25 <= 0.2 and [track.state for track in results[-1].others] == ["static"]
+
+
 def test_an_insect_is_not_searched_but_what_stays_is(detector):
     monitor, searched = monitor_for(), []
     for index in range(45):

@@ -214,7 +214,7 @@ def test_a_static_face_is_followed_only_while_it_is_strong_or_moves():
     sightings = [(100, 100, 0.9)] * 20 + [(100, 100, 0.3), (100, 100, 0.9), (100, 100, 0.3), (106, 100, 0.3)]
     for index, face in enumerate(sightings):
         [track] = tracker.update(frame_of(index, index / 5, picture([face])), faces_at([face])).tracks
-        near, missing = tracker.spots(index / 5 + 0.04)
+        near, hidden, static = tracker.spots(index / 5 + 0.04)
         followed.append(len(near))
-        assert len(near + missing) == 1
+        assert len(near + static) == 1 and not hidden
     assert track.state == "static" and followed[19:] == [1, 0, 1, 0, 1]
