@@ -11,7 +11,7 @@ from surveil.cascade.family import Family, check_array, fill_planes, implements,
 from surveil.cascade.gradients import CELLS, PITCH, PLANES, ROW
 from surveil.cascade.windows import open_window
 from surveil.jit import inline
-from surveil.lanes import Lanes, aligned, bits, convert, count_bits, fetch, load, lowest_bit, splat, store, where
+from surveil.lanes import Lanes, aligned, bits, count_bits, fetch, load, lowest_bit, splat, store, where
 from surveil.lanes import view as reinterpret
 
 DEPTH = 4
@@ -19,7 +19,9 @@ LEAVES = 2**DEPTH
 NODES = LEAVES - 1
 UNIT = 1 / 64  # what a leaf of 1 is worth
 NEVER = 255  # no cell exceeds this split, so the node always goes left: it pads a shallower tree
-BLOCK = 64  # windows that the sieve runs at once
+BLOCK = 64  # windows that the sieve runs at once; it keeps the sums of the even ones, then of the odd ones
+HALF = BLOCK // 2
+_BIAS = 128  # added to the sieve's leaves, to make them unsigned
 
 
 class TreeTables(NamedTuple):
@@ -60,7 +62,7 @@ class Trees(Family):
 
     def tables(self) -> TreeTables:
         offsets = self.cells @ np.array([1, ROW, PITCH], np.uint32)
-        top = np.concatenate([self.splits[:, :3], self.leaves[:, :: LEAVES // 4].view(np.uint8)], axis=1)
+        top = np.concatenate([self.splits[:, :3], self.leaves[:, :: LEAVES // 4].view(np.uint8) ^ _BIAS], axis=1)
         return TreeTables(
             np.pad(np.hstack([offsets * 256 + self.splits, self.leaves]), ((0, 0), (1, 0))).astype(np.int32, order="C"),
             np.ascontiguousarray(np.concatenate([offsets[:, :3], top * np.uint32(0x01010101)], axis=1)),
@@ -113,33 +115,46 @@ def _step(nodes: np.ndarray, at: int, window: np.ndarray) -> int:
 
 
 def _block_adder(lanes: int) -> Any:
-    """A routine that adds some trees of depth 2, on so many neighbouring windows, to the `sums` of their `users`."""
-    words = lanes // 4
+    """A routine that adds some trees of depth 2, on so many windows from a block's `first`, to their `users`' sums.
+
+    Leaves are added in pairs, as 16-bit numbers: to widen each one would cost as much as the tree.
+    """
+    pairs, words = lanes // 2, lanes // 4
 
     @inline
-    def repeat(word: np.uint32, dtype: type) -> Lanes:
-        return reinterpret(splat(word, words), dtype)
+    def repeat(word: np.uint32) -> Lanes:
+        return reinterpret(splat(word, words), np.uint8)
 
     @inline
-    def add(trees: np.ndarray, planes: np.ndarray, origin: int, users: int, sums: np.ndarray) -> None:
-        total = splat(np.int16(0), lanes)
+    def add(trees: np.ndarray, planes: np.ndarray, block: int, first: int, users: int, sums: np.ndarray) -> None:
+        origin = block + first
+        both = odd = splat(np.uint16(0), pairs)
         for index in range(np.uint64(len(trees))):
             tree = trees[index]
-            root = load(planes, origin + tree[0], lanes) > repeat(tree[3], np.uint8)
-            left = load(planes, origin + tree[1], lanes) > repeat(tree[4], np.uint8)
-            right = load(planes, origin + tree[2], lanes) > repeat(tree[5], np.uint8)
-            low = where(left, repeat(tree[7], np.int8), repeat(tree[6], np.int8))
-            high = where(right, repeat(tree[9], np.int8), repeat(tree[8], np.int8))
-            total = total + convert(where(root, high, low), np.int16)
+            root = load(planes, origin + tree[0], lanes) > repeat(tree[3])
+            low = where(load(planes, origin + tree[1], lanes) > repeat(tree[4]), repeat(tree[7]), repeat(tree[6]))
+            high = where(load(planes, origin + tree[2], lanes) > repeat(tree[5]), repeat(tree[9]), repeat(tree[8]))
+            leaves = reinterpret(where(root, high, low), np.uint16)
+            both, odd = both + leaves, odd + (leaves >> 8)
+        even, bias = both - odd * 256, _BIAS * len(trees)
         while users:
-            at = lowest_bit(users) * BLOCK
-            store(sums, at, load(sums, at, lanes) + total)
+            at = lowest_bit(users) * BLOCK + first // 2
+            store(sums, at, load(sums, at, pairs) + reinterpret(even - bias, np.int16))
+            store(sums, at + HALF, load(sums, at + HALF, pairs) + reinterpret(odd - bias, np.int16))
             users &= users - 1
 
     return add
 
 
-_add_block, _add_half_block = _block_adder(BLOCK), _block_adder(BLOCK // 2)
+_add_block, _add_half_block = _block_adder(BLOCK), _block_adder(HALF)
+
+
+@inline
+def _reaching(sums: np.ndarray, at: int, least: np.int16) -> int:
+    """A bit for each window of a block."""
+    even = where(load(sums, at, HALF) >= least, splat(np.uint16(0x00FF), HALF), 0)
+    odd = where(load(sums, at + HALF, HALF) >= least, splat(np.uint16(0xFF00), HALF), 0)
+    return bits(reinterpret(even ^ odd, np.uint8) > 127)
 
 
 @implements(sieve, TreeTables)
@@ -163,14 +178,14 @@ def _sieve(plan: Any, view: int, planes: np.ndarray, origin: int, columns: int, 
                     run += 1
                 if users:
                     trees = plan.weak.shallow[start : runs[run - 1, 1]]
-                    if survivors >> BLOCK // 2:
-                        _add_block(trees, planes, origin + column, users, sums)
+                    if survivors >> HALF and survivors << HALF:
+                        _add_block(trees, planes, origin + column, 0, users, sums)
                     else:
-                        _add_half_block(trees, planes, origin + column, users, sums)
+                        _add_half_block(trees, planes, origin + column, lowest_bit(survivors) & HALF, users, sums)
             survivors = alive = 0
             for cascade in range(cascades):
                 least = min(max(np.ceil(plan.thresholds[view, level, cascade] / UNIT), -32768), 32767)
-                passing[cascade] &= bits(load(sums, cascade * BLOCK, BLOCK) >= np.int16(least))
+                passing[cascade] &= _reaching(sums, cascade * BLOCK, np.int16(least))
                 survivors |= passing[cascade]
                 alive |= (passing[cascade] != 0) << cascade
             if not survivors:
@@ -183,4 +198,4 @@ def _sieve(plan: Any, view: int, planes: np.ndarray, origin: int, columns: int, 
                 alive |= (passing[cascade] >> lane & 1) << cascade
             row = open_window(windows, view, origin + column + lane, alive)
             for cascade in range(cascades):
-                windows.sums[row, cascade] = sums[cascade, lane] * UNIT
+                windows.sums[row, cascade] = sums[cascade, lane % 2 * HALF + lane // 2] * UNIT

@@ -56,6 +56,19 @@ def test_the_sieve_counts_survivors_as_the_level_loop_does():
     assert counts[0][0] == 2 * 70 * 6
 
 
+@pytest.mark.parametrize("leaves", [(-128, -120), (120, 128), (-128, 128)])
+def test_the_sieve_is_exact_with_the_most_trees_the_largest_leaves_and_few_survivors(leaves):
+    cascade = oracles.random_cascade((200, 25, 30))
+    weak = replace(cascade.weak, leaves=np.random.default_rng(0).integers(*leaves, (255, 16), np.int8))
+    patches = [IMAGE[:48, x : x + 48] for x in range(0, 160, 2)]
+    model = Model((oracles.with_median_thresholds(replace(cascade, weak=weak), patches, 0.96),))
+    sieving, plain = Scanner(model), Scanner(model)
+    plain.plan = plain.plan._replace(sieved=0)
+    image, tile = oracles.texture((200, 450)), np.array([[1.0, 8, 8, 200, 70]])
+    assert sieving.plan.sieved == 3
+    assert found(sieving, tile, image) == found(plain, tile, image) != {}
+
+
 def test_derived_cascades_keep_to_their_rows_wherever_a_tile_begins():
     model = model_of()
     everywhere, alone = found(Scanner(model), TILE), found(Scanner(Model((model.main,))), TILE)
