@@ -117,7 +117,7 @@ def _step(nodes: np.ndarray, at: int, window: np.ndarray) -> int:
 def _block_adder(lanes: int) -> Any:
     """A routine that adds some trees of depth 2, on so many windows from a block's `first`, to their `users`' sums.
 
-    Leaves are added in pairs, as 16-bit numbers: to widen each one would cost as much as the tree.
+    Leaves are added in pairs, as 16-bit numbers: widening each one is slow with AVX2.
     """
     pairs, words = lanes // 2, lanes // 4
 
